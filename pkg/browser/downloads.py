@@ -1,0 +1,71 @@
+"""Fetch the browser's dependencies once, with npm and pip, so that the user's registry settings apply."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tarfile
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from ..errors import Error
+
+PYODIDE = "314.0.8"
+PYODIDE_TARGET = ("--python-version", "3.14", "--platform", "pyemscripten_2026_0_wasm32")
+WHEELS = ("jinja2==3.1.6", "numpy==2.6.0", "protobuf==7.37.1")
+MARKUPSAFE = "markupsafe==3.0.4"
+
+
+def npm_package(name: str, version: str) -> Path:
+    """The folder of an npm package, unpacked without its dependencies and without running its scripts."""
+
+    def fetch(folder: Path) -> None:
+        if not (npm := shutil.which("npm")):
+            raise Error(f"npm is needed to download {name}. Install Node.js, which includes it.")
+        _run([npm, "pack", f"{name}@{version}", "--pack-destination", folder])
+        (tarball,) = folder.iterdir()
+        with tarfile.open(tarball) as archive:
+            archive.extractall(folder, filter="data")
+        tarball.unlink()
+
+    return _cached(f"{name}-{version}", fetch) / "package"
+
+
+def pyodide() -> Path:
+    return npm_package("pyodide", PYODIDE)
+
+
+def pyodide_wheels() -> list[Path]:
+    """What the package imports in a browser."""
+
+    def fetch(folder: Path) -> None:
+        pip = [sys.executable, "-m", "pip"]
+        _run([*pip, "download", "--no-deps", "--only-binary=:all:", *PYODIDE_TARGET, "--dest", folder, *WHEELS])
+        # MarkupSafe publishes no wheel for WebAssembly, but it builds a pure one when its compiler fails.
+        build = [*pip, "wheel", "--no-deps", "--no-binary=markupsafe", "--no-cache-dir"]
+        _run([*build, "--wheel-dir", folder, MARKUPSAFE], CC="false")
+
+    versions = "-".join(pin.partition("==")[2] for pin in (*WHEELS, MARKUPSAFE))
+    return sorted(_cached(f"pyodide-wheels-{versions}", fetch).glob("*.whl"))
+
+
+def _cached(name: str, fill: Callable[[Path], None]) -> Path:
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "onnx-wgsl"
+    folder = cache / name
+    if not folder.exists():
+        cache.mkdir(parents=True, exist_ok=True)
+        # Filled aside and then renamed, so that an interrupted download never looks complete.
+        with tempfile.TemporaryDirectory(dir=cache) as scratch:
+            staged = Path(scratch, name)
+            staged.mkdir()
+            fill(staged)
+            if not folder.exists():  # Another process may have been quicker.
+                staged.rename(folder)
+    return folder
+
+
+def _run(command: Sequence[str | Path], **environment: str) -> None:
+    done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise Error(f"`{' '.join(map(str, command))}` failed:\n{done.stderr.strip()}")
