@@ -1,0 +1,1 @@
+"""Races against ONNX Runtime's WebGPU provider. docs/performance.md has the method."""

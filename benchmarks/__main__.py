@@ -1,0 +1,47 @@
+"""The command behind scripts/bench."""
+
+import os
+from typing import Annotated, Literal
+
+import typer
+
+from .browser import race_in_browser
+from .native import race_natively
+from .race import Race
+from .reference import prepare
+from .report import report
+from .workloads import Weights, all_workloads
+
+# Each race's process or browser inherits these.
+ENVIRONMENT = {
+    "MESA_SHADER_CACHE_DISABLE": "true",
+    "__GL_SHADER_DISK_CACHE": "0",  # NVIDIA's.
+    "ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER": "1",
+    "ONNX_WGSL_ADAPTER": "",  # The peer would not follow us to another adapter.
+}
+
+
+def bench(
+    name: Annotated[str, typer.Argument(help="Only workloads whose name contains this.")] = "",
+    browser: Annotated[bool, typer.Option("--browser", help="Race in Chromium, against onnxruntime-web.")] = False,
+    schedule: Annotated[Literal["hardware", "software"] | None, typer.Option(help="Force our schedule.")] = None,
+    offline: Annotated[bool, typer.Option("--offline", help="Use seeded weights instead of downloading.")] = False,
+    runs: Annotated[int, typer.Option(min=1, help="Timed runs for each side.")] = 7,
+) -> None:
+    """Race ONNX Runtime's WebGPU provider, and print Markdown tables."""
+    workloads = [workload for workload in all_workloads() if name.lower() in workload.name.lower()]
+    if not workloads:
+        raise typer.BadParameter(f"the workloads are: {', '.join(workload.name for workload in all_workloads())}")
+    os.environ.update(ENVIRONMENT)
+    weights: Weights = "seeded" if offline else "real"
+    results = []
+    for workload in workloads:
+        typer.echo(f"Racing {workload.name}", err=True)
+        stand_in = prepare(workload.stand_in, weights) if workload.stand_in else None
+        race = Race(prepare(workload, weights), stand_in, schedule, runs)
+        results.append(race_in_browser(race) if browser else race_natively(race))
+    typer.echo(report(results, f"{'in Chromium' if browser else 'native'}; {weights} weights; medians of {runs} runs"))
+
+
+if __name__ == "__main__":
+    typer.run(bench)

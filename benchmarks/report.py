@@ -1,0 +1,50 @@
+"""Results as Markdown."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from .race import Result
+
+Columns = Mapping[str, Callable[[Result], str]]
+
+
+def _milliseconds(seconds: float) -> str:
+    return f"{seconds * 1e3:,.0f}" if seconds >= 0.01 else f"{seconds * 1e3:.2f}"
+
+
+def _megabytes(size: int) -> str:
+    return f"{size / 1e6:,.1f}"
+
+
+TIMES: Columns = {
+    "Ours, ms": lambda result: _milliseconds(result.ours),
+    "ORT WebGPU, ms": lambda result: _milliseconds(result.peer),
+    "Ratio": lambda result: f"{result.peer / result.ours:.2f}",
+    "ORT CPU, ms": lambda result: _milliseconds(result.cpu),
+    "Our first run, ms": lambda result: _milliseconds(result.ours_first),
+    "ORT WebGPU's first run, ms": lambda result: _milliseconds(result.peer_first),
+}
+COSTS: Columns = {
+    "Dispatches": lambda result: str(result.dispatches),
+    "Bound, MB": lambda result: _megabytes(result.bytes_bound),
+    "Peak GPU memory, MB": lambda result: _megabytes(result.peak_bytes),
+    "Shaders": lambda result: str(result.shaders),
+    "Host, ms": lambda result: _milliseconds(result.host),
+}
+
+
+def _table(results: Sequence[Result], columns: Columns) -> str:
+    rows = [["Workload", *columns], ["---", *["---:"] * len(columns)]]
+    rows += [[result.name, *(cell(result) for cell in columns.values())] for result in results]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def report(results: Sequence[Result], conditions: str) -> str:
+    first = results[0]
+    kind = "a software adapter, not a GPU" if first.software else "a hardware GPU"
+    heading = f"{first.adapter} ({kind}); {first.schedule} schedule; {conditions}."
+    stand_ins = [
+        f"For {result.name}, ORT WebGPU ran {result.peer_name}."
+        for result in results
+        if result.peer_name != result.name
+    ]
+    return "\n\n".join([heading, _table(results, TIMES), *stand_ins, _table(results, COSTS)])
