@@ -1,0 +1,37 @@
+"""Run ONNX operators and models on WebGPU, natively and in the browser."""
+
+from . import ops
+from .errors import (
+    BlockingError,
+    DeviceError,
+    Error,
+    InputError,
+    LimitError,
+    ModelError,
+    SoftwareAdapterWarning,
+    UnsupportedError,
+)
+from .runtime.gpu import adapters, adapters_async, configure, connect, gpu
+from .runtime.plan import watch
+from .session import InferenceSession
+from .tensor import Tensor
+
+__all__ = [
+    "BlockingError",
+    "DeviceError",
+    "Error",
+    "InferenceSession",
+    "InputError",
+    "LimitError",
+    "ModelError",
+    "SoftwareAdapterWarning",
+    "Tensor",
+    "UnsupportedError",
+    "adapters",
+    "adapters_async",
+    "configure",
+    "connect",
+    "gpu",
+    "ops",
+    "watch",
+]

@@ -1,0 +1,23 @@
+"""WebGPU on this platform: wgpu-py natively, `navigator.gpu` under Pyodide. No other code knows which."""
+
+import sys
+from importlib import import_module
+from typing import Protocol, cast
+
+from .protocol import Adapter, Device
+
+
+class Platform(Protocol):
+    """The functions of `native` and `browser`."""
+
+    async def adapters(self) -> list[Adapter]:
+        """The adapters on offer, best first."""
+
+    async def open_device(self, choice: str | None, baseline: bool) -> Device: ...
+
+    async def fetch(self, url: str) -> bytes: ...
+
+
+def platform() -> Platform:
+    """Imported on first use, because loading wgpu takes a while."""
+    return cast(Platform, import_module(".browser" if sys.platform == "emscripten" else ".native", __name__))

@@ -1,0 +1,123 @@
+"""The device protocol on `navigator.gpu`, under Pyodide."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from importlib.resources import files
+from typing import Any
+
+import js
+import numpy as np
+from pyodide.code import run_js
+from pyodide.ffi import JsException, can_run_sync, run_sync, to_js
+
+from ..dtypes import Array
+from ..errors import BlockingError, DeviceError
+from .protocol import DEFAULT_LIMITS, OPTIONAL_FEATURES, PACKED_DOT, Adapter, Command, Handle, Shader
+from .waiting import blocking
+
+_ADVICE = (
+    "Use a current Chrome, Edge, Firefox or Safari, and serve the page over HTTPS or from localhost. "
+    "On Linux, Chrome may need chrome://flags/#enable-unsafe-webgpu, and Firefox dom.webgpu.enabled in about:config."
+)
+_CHOICES: dict[str | None, dict[str, object]] = {
+    None: {"powerPreference": "high-performance"},
+    "high-performance": {"powerPreference": "high-performance"},
+    "low-power": {"powerPreference": "low-power"},
+    "software": {"forceFallbackAdapter": True},
+}
+
+
+def _to_js(value: object) -> Any:
+    return to_js(value, dict_converter=js.Object.fromEntries, create_pyproxies=False)
+
+
+async def _wait(start: Callable[[], Awaitable[Any]], failure: type[Exception] = DeviceError) -> Any:
+    """Start a promise and wait for it. Nothing is started where waiting is impossible."""
+    async_form = blocking.get()
+    if async_form and not can_run_sync():
+        raise BlockingError(
+            f"this call cannot block here, for lack of JavaScript Promise Integration: use `{async_form}`"
+        )
+    try:
+        return run_sync(start()) if async_form else await start()
+    except JsException as error:
+        raise failure(error.message) from None
+
+
+async def _request_adapter(choice: str | None) -> Any:
+    if choice not in _CHOICES:
+        raise DeviceError(f"browsers choose by 'high-performance', 'low-power' or 'software', not by {choice!r}")
+    gpu = getattr(js.navigator, "gpu", None)
+    return gpu and await _wait(lambda: gpu.requestAdapter(_to_js(_CHOICES[choice])))
+
+
+def _describe(adapter: Any, baseline: bool = False) -> Adapter:
+    info = adapter.info
+    name = " ".join(filter(None, [info.vendor, info.architecture, info.device, info.description]))
+    features = {feature for feature in OPTIONAL_FEATURES if adapter.features.has(feature)}
+    features |= {PACKED_DOT} & set(js.navigator.gpu.wgslLanguageFeatures)
+    return Adapter(
+        name=name or "unnamed adapter",
+        backend="navigator.gpu",
+        software=bool(getattr(info, "isFallbackAdapter", False)),
+        features=frozenset() if baseline else frozenset(features),
+        limits=DEFAULT_LIMITS if baseline else {limit: int(getattr(adapter.limits, limit)) for limit in DEFAULT_LIMITS},
+    )
+
+
+async def adapters() -> list[Adapter]:
+    found = [_describe(adapter) for choice in _CHOICES if choice and (adapter := await _request_adapter(choice))]
+    return list({adapter.name: adapter for adapter in found}.values())
+
+
+async def open_device(choice: str | None, baseline: bool) -> "BrowserDevice":
+    adapter = await _request_adapter(choice)
+    if not adapter:
+        raise DeviceError(f"this browser offers no WebGPU adapter. {_ADVICE}")
+    about = _describe(adapter, baseline)
+    descriptor = {"requiredFeatures": list(about.features - {PACKED_DOT}), "requiredLimits": about.limits}
+    return BrowserDevice(about, await _wait(lambda: adapter.requestDevice(_to_js(descriptor))))
+
+
+async def fetch(url: str) -> bytes:
+    response = await _wait(lambda: js.fetch(url), OSError)
+    if not response.ok:
+        raise OSError(f"HTTP Error {response.status}: {response.statusText}")
+    return bytes((await _wait(lambda: response.arrayBuffer(), OSError)).to_bytes())
+
+
+class BrowserDevice:
+    def __init__(self, adapter: Adapter, device: Any) -> None:
+        self.adapter = adapter
+        self._glue = run_js(files(__package__).joinpath("browser.js").read_text("utf-8"))(device)
+
+    @property
+    def lost(self) -> bool:
+        return bool(self._glue.lost())
+
+    def create_buffer(self, size: int, usage: int) -> Handle:
+        return self._glue.createBuffer(size, usage)
+
+    def write(self, buffer: Handle, offset: int, data: Array) -> None:
+        self._glue.write(buffer, offset, data)
+
+    async def compile(self, shaders: Sequence[Shader]) -> list[Handle]:
+        described = _to_js([[shader.source, shader.binding_types] for shader in shaders])
+        if blocking.get() and not can_run_sync():
+            return list(self._glue.compile(described))  # so that `ops` work without JSPI
+        return list(await _wait(lambda: self._glue.compileAsync(described)))
+
+    def bind(self, pipeline: Handle, uniforms: Handle, offset: int, size: int, buffers: Sequence[Handle]) -> Handle:
+        return self._glue.bind(pipeline, uniforms, offset, size, *buffers)
+
+    def record(self, commands: Sequence[Command]) -> Handle:
+        return _to_js([list(command) for command in commands])
+
+    def submit(self, recorded: Handle) -> None:
+        self._glue.submit(recorded)
+
+    async def read(self, buffers: Sequence[Handle], sizes: Sequence[int], staging: Handle) -> Array:
+        mapped = await _wait(lambda: self._glue.map(_to_js(list(buffers)), _to_js(list(sizes)), staging))
+        data = np.empty(sum(sizes), np.uint8)
+        mapped.assign_to(data)
+        staging.unmap()
+        return data

@@ -1,0 +1,169 @@
+"""The device protocol on wgpu-py."""
+
+import asyncio
+import re
+import sys
+from collections.abc import Callable, Sequence
+from functools import cache, wraps
+from typing import Any, ParamSpec, TypeVar
+from urllib.request import urlopen
+
+import numpy as np
+import wgpu
+
+from ..dtypes import Array
+from ..errors import DeviceError
+from .protocol import DEFAULT_LIMITS, OPTIONAL_FEATURES, PACKED_DOT, Adapter, Command, Handle, Shader
+from .waiting import blocking
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_ADVICE = {
+    "linux": "Install the Vulkan loader and your GPU's Vulkan driver. On Debian or Ubuntu, "
+    "`apt install libvulkan1 mesa-vulkan-drivers` covers AMD, Intel and a software adapter.",
+    "win32": "Update the graphics driver: WebGPU needs Direct3D 12 or Vulkan.",
+    "darwin": "WebGPU needs Metal, which some virtual machines lack.",
+}
+_WGPU_FEATURES = {"subgroups": "subgroup"}  # where wgpu's name is not WebGPU's
+
+
+def _checked(function: Callable[P, T]) -> Callable[P, T]:
+    """Turn wgpu-py's exceptions into ours."""
+
+    @wraps(function)
+    def checked(*args: P.args, **kwargs: P.kwargs) -> T:
+        try:
+            return function(*args, **kwargs)
+        except (wgpu.GPUError, wgpu.GPUPipelineError, RuntimeError) as error:
+            raise DeviceError(f"the GPU reported an error: {error}") from error
+
+    return checked
+
+
+def _hyphenated(limit: str) -> str:
+    return re.sub("([A-Z])", r"-\1", limit).lower()
+
+
+def _describe(adapter: Any, baseline: bool = False) -> Adapter:
+    offered = {name for name in OPTIONAL_FEATURES if {name, _WGPU_FEATURES.get(name)} & adapter.features}
+    return Adapter(
+        name=" ".join(filter(None, [adapter.info["device"], adapter.info["description"]])),
+        backend=f"wgpu-py on {adapter.info['backend_type']}",
+        software=adapter.info["adapter_type"] == "CPU",
+        # Naga translates packed dot products for every backend, though wgpu-py lists no language features.
+        features=frozenset() if baseline else frozenset({PACKED_DOT, *offered}),
+        limits=DEFAULT_LIMITS if baseline else {name: adapter.limits[_hyphenated(name)] for name in DEFAULT_LIMITS},
+    )
+
+
+@cache
+def _ranked() -> list[Any]:
+    def rank(adapter: Any) -> tuple[int, bool]:
+        kind = {"DiscreteGPU": 0, "IntegratedGPU": 1, "CPU": 3}.get(adapter.info["adapter_type"], 2)
+        return kind, "GL" in adapter.info["backend_type"]
+
+    return sorted(wgpu.gpu.enumerate_adapters_sync(), key=rank)
+
+
+async def adapters() -> list[Adapter]:
+    return [_describe(adapter) for adapter in _ranked()]
+
+
+async def open_device(choice: str | None, baseline: bool) -> "NativeDevice":
+    if not _ranked():
+        raise DeviceError(f"no WebGPU adapter was found. {_ADVICE.get(sys.platform, _ADVICE['linux'])}")
+    found = {f"{about.name} ({about.backend})": it for about, it in zip(await adapters(), _ranked(), strict=True)}
+    if choice == "low-power":
+        return NativeDevice(min(_ranked(), key=lambda it: it.info["adapter_type"] != "IntegratedGPU"), baseline)
+    for name, adapter in found.items():
+        if choice in (None, "high-performance") or str(choice).lower() in name.lower():
+            return NativeDevice(adapter, baseline)
+    raise DeviceError(f"no adapter matches {choice!r}. This machine has: {'; '.join(found)}")
+
+
+async def fetch(url: str) -> bytes:
+    def download() -> bytes:
+        with urlopen(url, timeout=60) as response:
+            return bytes(response.read())
+
+    return download() if blocking.get() else await asyncio.to_thread(download)
+
+
+class NativeDevice:
+    lost = False  # wgpu-py raises from the call that failed
+
+    @_checked
+    def __init__(self, adapter: Any, baseline: bool) -> None:
+        self.adapter = _describe(adapter, baseline)
+        features = {spelling for name in self.adapter.features for spelling in (name, _WGPU_FEATURES.get(name))}
+        self._device = adapter.request_device_sync(
+            required_features=list(features & adapter.features),
+            required_limits={_hyphenated(name): value for name, value in self.adapter.limits.items()},
+        )
+        self._queue = self._device.queue
+
+    @_checked
+    def create_buffer(self, size: int, usage: int) -> Handle:
+        return self._device.create_buffer(size=size, usage=usage)
+
+    @_checked
+    def write(self, buffer: Handle, offset: int, data: Array) -> None:
+        self._queue.write_buffer(buffer, offset, data)
+
+    async def compile(self, shaders: Sequence[Shader]) -> list[Handle]:
+        return [self._compile(shader) for shader in shaders]
+
+    @_checked
+    def _compile(self, shader: Shader) -> Handle:
+        layout = self._device.create_bind_group_layout(
+            entries=[
+                {"binding": binding, "visibility": wgpu.ShaderStage.COMPUTE, "buffer": {"type": kind}}
+                for binding, kind in enumerate(shader.binding_types)
+            ]
+        )
+        pipeline = self._device.create_compute_pipeline(
+            layout=self._device.create_pipeline_layout(bind_group_layouts=[layout]),
+            compute={"module": self._device.create_shader_module(code=shader.source), "entry_point": "main"},
+        )
+        return pipeline, layout
+
+    @_checked
+    def bind(self, pipeline: Handle, uniforms: Handle, offset: int, size: int, buffers: Sequence[Handle]) -> Handle:
+        resources = [{"buffer": uniforms, "offset": offset, "size": size}, *({"buffer": it} for it in buffers)]
+        entries = [{"binding": binding, "resource": resource} for binding, resource in enumerate(resources)]
+        return self._device.create_bind_group(layout=pipeline[1], entries=entries)
+
+    def record(self, commands: Sequence[Command]) -> Handle:
+        return commands
+
+    @_checked
+    def submit(self, recorded: Handle) -> None:
+        encoder = self._device.create_command_encoder()
+        compute = encoder.begin_compute_pass()
+        for (pipeline, _), bind_group, x, y in recorded:
+            compute.set_pipeline(pipeline)
+            compute.set_bind_group(0, bind_group)
+            compute.dispatch_workgroups(x, y)
+        compute.end()
+        self._queue.submit([encoder.finish()])
+
+    async def read(self, buffers: Sequence[Handle], sizes: Sequence[int], staging: Handle) -> Array:
+        mapping = self._copy_and_map(buffers, sizes, staging)
+        try:
+            mapping.sync_wait() if blocking.get() else await mapping
+        except RuntimeError as error:
+            raise DeviceError(f"the GPU's result could not be read: {error}") from error
+        data = np.array(staging.read_mapped(0, sum(sizes), copy=False))
+        staging.unmap()
+        return data
+
+    @_checked
+    def _copy_and_map(self, buffers: Sequence[Handle], sizes: Sequence[int], staging: Handle) -> Any:
+        encoder = self._device.create_command_encoder()
+        offset = 0
+        for buffer, size in zip(buffers, sizes, strict=True):
+            encoder.copy_buffer_to_buffer(buffer, 0, staging, offset, size)
+            offset += size
+        self._queue.submit([encoder.finish()])
+        return staging.map_async(wgpu.MapMode.READ, 0, offset)

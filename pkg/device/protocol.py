@@ -1,0 +1,83 @@
+"""What the runtime needs from a WebGPU implementation."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
+
+from ..dtypes import Array
+
+Handle = Any  # an object of the implementation's own, which the runtime only hands back
+
+# GPUBufferUsage flags.
+STORAGE = 0x80 | 0x08 | 0x04
+UNIFORM = 0x40 | 0x08
+READBACK = 0x01 | 0x08
+
+PACKED_DOT = "packed_4x8_integer_dot_product"
+OPTIONAL_FEATURES = ("shader-f16", "subgroups", "timestamp-query")
+DEFAULT_LIMITS = {
+    "maxBufferSize": 256 << 20,
+    "maxStorageBufferBindingSize": 128 << 20,
+    "maxStorageBuffersPerShaderStage": 8,
+    "maxComputeWorkgroupStorageSize": 16 << 10,
+    "maxComputeInvocationsPerWorkgroup": 256,
+    "maxComputeWorkgroupSizeX": 256,
+    "maxComputeWorkgroupsPerDimension": 65535,
+}
+
+
+@dataclass(frozen=True)
+class Adapter:
+    """A GPU, or a program that emulates one, with the features and limits in force."""
+
+    name: str
+    backend: str
+    software: bool
+    features: frozenset[str] = field(repr=False)
+    limits: Mapping[str, int] = field(repr=False)
+
+
+class Shader(NamedTuple):
+    """WGSL whose bindings are a uniform block, `reads` read-only buffers and `writes` writable ones, in that order."""
+
+    source: str
+    reads: int
+    writes: int
+
+    @property
+    def binding_types(self) -> list[str]:
+        return ["uniform", *["read-only-storage"] * self.reads, *["storage"] * self.writes]
+
+
+class Command(NamedTuple):
+    pipeline: Handle
+    bind_group: Handle
+    x: int
+    y: int
+
+
+class Device(Protocol):
+    """Every method raises `DeviceError` on a GPU failure, at the latest from the next `read`."""
+
+    adapter: Adapter
+
+    @property
+    def lost(self) -> bool:
+        """Whether the device has failed for good."""
+
+    def create_buffer(self, size: int, usage: int) -> Handle: ...
+
+    def write(self, buffer: Handle, offset: int, data: Array) -> None:
+        """Queue a write of whole words."""
+
+    async def compile(self, shaders: Sequence[Shader]) -> list[Handle]: ...
+
+    def bind(self, pipeline: Handle, uniforms: Handle, offset: int, size: int, buffers: Sequence[Handle]) -> Handle: ...
+
+    def record(self, commands: Sequence[Command]) -> Handle:
+        """The commands in the form that `submit` replays fastest."""
+
+    def submit(self, recorded: Handle) -> None: ...
+
+    async def read(self, buffers: Sequence[Handle], sizes: Sequence[int], staging: Handle) -> Array:
+        """The first `sizes` bytes of each buffer, end to end, after all submitted work."""

@@ -1,0 +1,24 @@
+"""The run loop is async code. The blocking API drives it here, while devices wait in place."""
+
+from collections.abc import Coroutine
+from contextvars import ContextVar
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+# During a blocking call, the name of its async form.
+blocking: ContextVar[str | None] = ContextVar("blocking", default=None)
+
+
+def block(coroutine: Coroutine[Any, Any, T], async_form: str) -> T:
+    """Run a coroutine to its end without an event loop, so also from inside one."""
+    token = blocking.set(async_form)
+    try:
+        coroutine.send(None)
+    except StopIteration as stop:
+        result: T = stop.value
+        return result
+    finally:
+        blocking.reset(token)
+        coroutine.close()
+    raise AssertionError("a device suspended during a blocking call")

@@ -1,0 +1,1 @@
+"""Running graphs: operators are traced into plans, which are kept and replayed."""

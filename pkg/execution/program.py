@@ -1,0 +1,135 @@
+"""Runs a graph as a series of recorded segments.
+
+Most graphs are one segment. A segment ends where a node asks for a value that only the GPU has, such as a computed
+shape, or where an async operator, such as `Loop`, must run anew each time.
+"""
+
+from collections import OrderedDict
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from ..dtypes import Array
+from ..model.graph import Graph, Node
+from ..ops.binding import BoundNode
+from ..runtime.gpu import Gpu, lock
+from ..tensor import NeedsValue, Tensor, Value, answers
+from .recording import Recording, compute, placeholder, signature
+from .transfer import read
+
+MAX_RECORDINGS = 64  # for each graph; the least recently used one goes
+MAX_REMEMBERED_ANSWER = 4096  # bytes; a plan that depends on more data than this is used once
+
+
+@dataclass(frozen=True)
+class Segment:
+    end: int  # the first node that it does not cover
+    names: list[str]  # the values that later nodes need
+    recording: Recording  # of those values, and then of the one that node `end` asks for, if any
+
+
+class Program:
+    def __init__(self, graph: Graph, gpu: Gpu) -> None:
+        self._gpu = gpu
+        self._constants = graph.constants
+        self._outputs = graph.outputs
+        self._nodes = [BoundNode(self._with_bodies(node)) for node in graph.nodes]
+        self._last_read = {name: at for at, node in enumerate(graph.nodes) for name in node.reads}
+        self._last_read |= dict.fromkeys(graph.outputs, len(graph.nodes))
+        self._segments: OrderedDict[Hashable, Segment] = OrderedDict()
+
+    def _with_bodies(self, node: Node) -> Node:
+        bodies = {name: Body(graph, Program(graph, self._gpu)) for name, graph in node.subgraphs.items()}
+        return replace(node, attributes=node.attributes | bodies) if bodies else node
+
+    async def run(self, inputs: Mapping[str, Value]) -> list[Value]:
+        """The graph's outputs. Their work is submitted, and may still be running."""
+        values = {name: value for name, value in inputs.items() if name in self._last_read}
+        await compute(self._gpu, list(values.values()))
+        at = 0
+        given: list[Array] = []
+        while at < len(self._nodes):
+            if self._nodes[at].is_async:
+                values = await self._run_async_node(at, values)
+                at += 1
+                continue
+            segment = await self._segment(at, given, values)
+            *results, question = segment.recording.replay(list(values.values()))
+            values = dict(zip(segment.names, results, strict=True))
+            given = given if segment.end == at else []
+            if isinstance(question, Tensor):
+                given += await read(self._gpu, [question])
+            at = segment.end
+        outputs = [self._look_up(name, values) for name in self._outputs]
+        await compute(self._gpu, outputs)  # an output may be a constant that no node has read
+        return outputs
+
+    def _look_up(self, name: str, values: Mapping[str, Value]) -> Value:
+        return values[name] if name in values else self._constants[name] if name else None
+
+    def _live(self, values: Mapping[str, Value], at: int) -> dict[str, Value]:
+        return {name: value for name, value in values.items() if self._last_read.get(name, -1) >= at}
+
+    async def _run_async_node(self, at: int, values: dict[str, Value]) -> dict[str, Value]:
+        node = self._nodes[at]
+        bodies = {name: body for name, body in node.attributes.items() if isinstance(body, Body)}
+        scopes = {
+            name: body.within({it: self._look_up(it, values) for it in body.captures}) for name, body in bodies.items()
+        }
+        with self._gpu.active():
+            results = await node.call_async([self._look_up(name, values) for name in node.inputs], scopes)
+        values = self._live(values | results, at + 1)
+        await compute(self._gpu, list(values.values()))
+        return values
+
+    async def _segment(self, start: int, given: Sequence[Array], values: Mapping[str, Value]) -> Segment:
+        remembered = all(answer.nbytes <= MAX_REMEMBERED_ANSWER for answer in given)
+        told = tuple((answer.shape, answer.tobytes()) for answer in given) if remembered else None
+        key = start, told, tuple(values), tuple(map(signature, values.values()))
+        with lock:
+            if segment := self._segments.get(key):
+                self._segments.move_to_end(key)
+                return segment
+            segment = self._trace(start, given, values)
+        await segment.recording.build()
+        if remembered:
+            with lock:
+                self._segments[key] = segment
+                if len(self._segments) > MAX_RECORDINGS:
+                    self._segments.popitem(last=False)
+        return segment
+
+    def _trace(self, start: int, given: Sequence[Array], actual: Mapping[str, Value]) -> Segment:
+        values = {name: placeholder(value) for name, value in actual.items()}
+        inputs = list(values.values())
+        end, question = start, None
+        token = answers.set(iter(given))
+        try:
+            with self._gpu.active():
+                while end < len(self._nodes) and not (node := self._nodes[end]).is_async:
+                    values |= node.call([self._look_up(name, values) for name in node.inputs])
+                    end += 1
+        except NeedsValue as request:
+            question = request.tensor
+        finally:
+            answers.reset(token)
+        live = self._live(values, end)
+        return Segment(end, list(live), Recording(self._gpu, inputs, [*live.values(), question]))
+
+
+@dataclass(frozen=True)
+class Body:
+    """A graph attribute as its operator gets it: `await body(*inputs)` gives the graph's outputs."""
+
+    graph: Graph
+    program: Program
+    scope: Mapping[str, Value] | None = None
+
+    @property
+    def captures(self) -> list[str]:
+        return self.graph.captures
+
+    def within(self, scope: Mapping[str, Value]) -> "Body":
+        return replace(self, scope=scope)
+
+    async def __call__(self, *inputs: Value) -> list[Value]:
+        return await self.program.run({**(self.scope or {}), **dict(zip(self.graph.inputs, inputs, strict=True))})

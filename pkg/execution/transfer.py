@@ -1,0 +1,36 @@
+"""Reading tensors back to the host."""
+
+from collections.abc import Sequence
+
+from ..dtypes import Array
+from ..runtime.gpu import Gpu, connect, lock
+from ..tensor import Tensor, Value, tensors_in
+from .recording import compute
+
+
+async def read(gpu: Gpu, tensors: Sequence[Tensor]) -> list[Array]:
+    """New arrays with the values of computed, `exported` tensors, after one wait for them all."""
+    at_hand = [tensor.on_host() if tensor.size else tensor.known for tensor in tensors]
+    remote = [tensor for tensor, array in zip(tensors, at_hand, strict=True) if array is None]
+    buffers, sizes = [tensor.storage.on(gpu) for tensor in remote], [tensor.nbytes for tensor in remote]
+    fetched = iter(await gpu.read(buffers, sizes) if remote else ())
+    return [
+        next(fetched).view(tensor.dtype.numpy).reshape(tensor.shape) if array is None else array.copy()
+        for tensor, array in zip(tensors, at_hand, strict=True)
+    ]
+
+
+def detach(gpu: Gpu, results: Sequence[Value]) -> None:
+    """Upload results that are only views of the caller's arrays, which may change once the call returns."""
+    with lock:
+        for tensor in tensors_in(results):
+            if not tensor.storage.constant:
+                tensor.storage.on(gpu)
+
+
+async def to_numpy(tensor: Tensor) -> Array:
+    gpu = tensor.storage.gpu or await connect()
+    await compute(gpu, [tensor])  # on its own, so that a second read does not compute it again
+    exported = tensor.exported()
+    await compute(gpu, [exported])
+    return (await read(gpu, [exported]))[0]

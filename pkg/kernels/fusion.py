@@ -1,0 +1,84 @@
+"""Joins steps into kernels: a chain of pointwise steps, with at most one template at its head."""
+
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Sequence
+from dataclasses import dataclass, field
+
+from ..runtime.storage import Storage
+from ..tensor import Tensor
+from .operands import is_inline
+from .steps import Launch, Map, Step
+
+MAX_CHAIN = 48  # formulas in one kernel; longer shaders gain nothing and compile slowly
+
+
+def access(tensor: Tensor) -> Hashable:
+    """Equal for tensors that give the same element at each index."""
+    return tensor.storage, tensor.dtype, tensor.layout.merged()
+
+
+@dataclass(eq=False)
+class Chain:
+    head: Launch | None = None
+    maps: list[Map] = field(default_factory=list)
+
+    def preceded_by(self, step: Step) -> "Chain":
+        if isinstance(step, Map):
+            return Chain(self.head, [step, *self.maps])
+        assert isinstance(step, Launch)
+        return Chain(step, self.maps)
+
+    @property
+    def steps(self) -> list[Step]:
+        return [self.head, *self.maps] if self.head else [*self.maps]
+
+    @property
+    def operands(self) -> dict[Hashable, Tensor]:
+        """What the pointwise steps read from outside the chain."""
+        inside = {step.result.storage for step in self.steps if step.result is not None}
+        reads = (tensor for step in self.maps for tensor in step.reads.values())
+        return {access(tensor): tensor for tensor in reads if tensor.storage not in inside}
+
+    @property
+    def bindings(self) -> int:
+        reads = [*self.operands.values(), *(self.head.reads.values() if self.head else ())]
+        return sum(not is_inline(tensor) for tensor in reads) + 1
+
+
+def _feeds_in_step(result: Tensor, reader: Step) -> bool:
+    """Whether `reader` takes position i of `result` for its own position i, and no other."""
+    views = (tensor for tensor in reader.reads.values() if tensor.storage is result.storage)
+    return isinstance(reader, Map) and all(
+        view.layout.contiguous and view.size == result.size and view.dtype.bits == result.dtype.bits for view in views
+    )
+
+
+def fuse(steps: Sequence[Step], wanted: Collection[Storage], max_bindings: int) -> list[Chain]:
+    """Working backwards, a step joins the chain that holds all its readers. A chain runs where its last step did."""
+    readers: defaultdict[Storage, list[Step]] = defaultdict(list)
+    for step in steps:
+        for tensor in step.reads.values():
+            readers[tensor.storage].append(step)
+
+    chains: list[Chain] = []
+    chain_of: dict[Step, int] = {}
+
+    def host_chain(step: Step) -> int | None:
+        result = step.result
+        if result is None or step.writes or result.storage in wanted or len(result.storage.writers) > 1:
+            return None
+        users = readers[result.storage]
+        at = chain_of[users[0]]
+        if not all(chain_of[user] == at and _feeds_in_step(result, user) for user in users):
+            return None
+        if len(chains[at].maps) >= MAX_CHAIN or (isinstance(step, Launch) and chains[at].head):
+            return None
+        return at if chains[at].preceded_by(step).bindings <= max_bindings else None
+
+    for step in reversed(steps):
+        if (at := host_chain(step)) is None:
+            at = len(chains)
+            chains.append(Chain())
+        chains[at] = chains[at].preceded_by(step)
+        chain_of[step] = at
+    return chains[::-1]

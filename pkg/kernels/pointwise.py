@@ -1,0 +1,108 @@
+"""Formulas applied to each element, with broadcasting."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from ..dtypes import DType, float32, float64
+from ..errors import UnsupportedError
+from ..layout import Shape, broadcast_shapes
+from ..runtime.storage import HOST_LIMIT
+from ..tensor import Tensor, constant, empty
+from .steps import Map
+
+HostFunction = Callable[..., Any]
+Operand = Tensor | float
+
+
+def on_host(function: HostFunction, operands: Sequence[Tensor], dtype: DType, size: int) -> Tensor | None:
+    """The result from NumPy where that is the host's job: float64, and small constants such as shapes."""
+    dtypes = [dtype, *(operand.dtype for operand in operands)]
+    small = size * dtype.bits <= 8 * HOST_LIMIT and all(operand.storage.static for operand in operands)
+    if not all(it.native for it in dtypes) or not (small or float64 in dtypes):
+        return None
+    with np.errstate(all="ignore"):
+        return constant(np.asarray(function(*(operand.value() for operand in operands))).astype(dtype.numpy))
+
+
+def _natural_order(operands: Sequence[Tensor], shape: Shape) -> Shape:
+    """Follow an operand, so that channels-last stays so. One that is still to be computed may then be fused."""
+    whole = [operand for operand in operands if not operand.layout.repeats]
+    whole.sort(key=lambda operand: (operand.storage.constant, not operand.storage.writers))
+    return whole[0].layout.order if whole else tuple(range(len(shape)))
+
+
+def pointwise(
+    formula: str | None,
+    *operands: Tensor,
+    dtype: DType | None = None,
+    host: HostFunction | None = None,
+    order: Sequence[int] | None = None,
+) -> Tensor:
+    """Apply a WGSL expression, in which {0}, {1}, ... are the operands' elements as their types' `wgsl`.
+
+    The result has `dtype`, by default the first operand's. `host` is the same function in NumPy.
+    """
+    dtype = dtype or operands[0].dtype
+    shape = broadcast_shapes(*(operand.shape for operand in operands))
+    if host and (folded := on_host(host, operands, dtype, prod(shape))) is not None:
+        return folded.broadcast_to(shape)
+    if formula is None or float64 in (dtype, *(operand.dtype for operand in operands)):
+        raise UnsupportedError(f"this is not implemented for {', '.join(str(it.dtype) for it in operands)}")
+    stretched = [operand.broadcast_to(shape) for operand in operands]
+    order = _natural_order(stretched, shape) if order is None else order
+    result = empty(shape, dtype, order)
+    reads = {str(at): operand.viewed(operand.layout.pick(order)) for at, operand in enumerate(stretched)}
+    Map(formula=formula, reads=reads, result=result).record()
+    return result
+
+
+def as_tensors(operands: Sequence[Operand]) -> list[Tensor]:
+    """Python numbers take the type of the first tensor, or float32 beside a narrower float."""
+    like = next((operand.dtype for operand in operands if isinstance(operand, Tensor)), float32)
+    scalar_type = like.computed if like.kind == "float" else like.widened
+    return [operand if isinstance(operand, Tensor) else constant(operand, scalar_type) for operand in operands]
+
+
+@dataclass(frozen=True)
+class Formula:
+    """One function in NumPy, and in WGSL for each kind of element. The most specific spelling is used.
+
+    Keyword arguments of a call, such as {alpha}, become uniforms.
+    """
+
+    host: HostFunction | None
+    any32: str | None = None  # for every type that is computed in 32 bits
+    floats: str | None = None
+    signed: str | None = None
+    unsigned: str | None = None
+    bools: str | None = None
+    any64: str | None = None  # for int64 and uint64
+    signed64: str | None = None
+    unsigned64: str | None = None
+    result: DType | None = None  # the operands' type by default
+
+    def spelling(self, dtype: DType) -> str | None:
+        if dtype.bits == 64:
+            return (self.signed64 if dtype.kind == "int" else self.unsigned64) or self.any64
+        by_kind = {"float": self.floats, "int": self.signed, "uint": self.unsigned, "bool": self.bools}
+        return by_kind[dtype.kind] or self.any32
+
+    def __call__(self, *operands: Operand, **named: float) -> Tensor:
+        dtype = next((operand.dtype for operand in operands if isinstance(operand, Tensor)), float32)
+        tensors = as_tensors([*operands, *named.values()])
+        if len({tensor.dtype.wgsl for tensor in tensors}) > 1:
+            raise UnsupportedError(f"the types {', '.join(str(it.dtype) for it in tensors)} cannot be combined")
+        formula = self.spelling(dtype)
+        for at, name in enumerate(named, start=len(operands)):
+            formula = formula and formula.replace(f"{{{name}}}", f"{{{at}}}")
+        function = self.host
+
+        def host(*values: Any) -> Any:
+            assert function
+            return function(*values[: len(operands)], **dict(zip(named, values[len(operands) :], strict=True)))
+
+        return pointwise(formula, *tensors, dtype=self.result or dtype, host=function and host)

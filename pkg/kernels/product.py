@@ -1,0 +1,153 @@
+"""The one matrix product. A convolution is the same product, with a window in its loads."""
+
+from math import prod
+
+from ..device.protocol import PACKED_DOT
+from ..dtypes import float32, int32
+from ..errors import require
+from ..layout import broadcast_shapes, ceil_div, round_up
+from ..runtime.gpu import gpu
+from ..runtime.schedules import Schedule, Tile
+from ..tensor import Tensor, empty
+from .copying import channels_last, pack
+from .geometry import Window
+from .launching import launch
+from .reduction import SUM, reduce
+
+MAX_STEPS = 16384  # for one invocation: Mesa 22 silently stops looping at 65,535
+MIN_STEPS = 32  # below this, a share of a split sum costs more than it saves
+WORTH_PACKING = 64  # reads of each element that pay for a copy into the better order
+
+
+def _choose_tile(schedule: Schedule, m: int, n: int, quads: int) -> Tile:
+    def cost(tile: Tile) -> float:
+        return round_up(m, tile.height) * round_up(n, tile.width) * round_up(quads, tile.threads_k) * tile.cost
+
+    return min(schedule.tiles, key=cost)
+
+
+def _zero_point(zero: Tensor | None, shape: tuple[int, ...]) -> Tensor | None:
+    """Spread over the rows of one operand. The commonest zero points, all zero or all equal, cost nothing."""
+    known = None if zero is None else zero.known
+    if zero is None or (known is not None and not known.any()):
+        return None
+    if known is not None and known.min() == known.max():
+        zero = zero[(0,) * zero.ndim]
+    return zero.broadcast_to(shape)
+
+
+def product(
+    a: Tensor,
+    b: Tensor,
+    *,
+    window: Window | None = None,
+    a_zero: Tensor | None = None,
+    b_zero: Tensor | None = None,
+    batch_inside: bool = False,
+) -> Tensor:
+    """[*batch, M, N] sums over the last axis of `a`, [*batch, M, depth], and of `b`, [*batch, N, depth].
+
+    With a window, `a` is [*batch, images, *input, depth] and `b` is [*batch, N, *kernel, depth], and M counts the
+    output's pixels. Floats are summed in float32 and integers in int32, less their zero points, which broadcast to
+    [*batch, M] and [*batch, N]. `batch_inside` stores the result as [M, *batch, N].
+    """
+    rank = window.rank if window else 0
+    batch, depth = a.shape[: -2 - rank], a.shape[-1]
+    m, n = a.shape[len(batch)] * prod(window.output if window else ()), b.shape[len(batch)]
+    dtype = float32 if a.dtype.kind == "float" else int32
+    quads = ceil_div(depth, 4)
+    steps = quads * (window.taps if window else 1)
+
+    device = gpu()
+    tile = _choose_tile(device.schedule, m, n, quads)
+    tiles = ceil_div(m, tile.height), ceil_div(n, tile.width)
+    groups = prod(batch) * prod(tiles)
+    wanted_splits = min(device.schedule.busy_groups // max(groups, 1), steps // (MIN_STEPS * tile.threads_k))
+    chunk = min(round_up(ceil_div(steps, max(wanted_splits, 1)), 8), MAX_STEPS)
+    splits = ceil_div(steps, chunk) if steps else 1
+
+    axes = list(range(1, len(batch) + 3))
+    order = [0, axes[-2], *axes[:-2], axes[-1]] if batch_inside else None
+    partial = empty((splits, *batch, m, n), dtype, order)
+    a_zero, b_zero = _zero_point(a_zero, (*batch, m)), _zero_point(b_zero, (*batch, n))
+    launch(
+        "product",
+        groups=groups * splits,
+        threads=tile.threads,
+        reads={"a": a, "b": b, "a_zero": a_zero, "b_zero": b_zero},
+        result=partial,
+        quads=n % 4 == 0,
+        places={"a_batch": a.layout.pick(range(len(batch))), "b_batch": b.layout.pick(range(len(batch)))},
+        uniforms={
+            "m": m,
+            "n": n,
+            "depth": depth,
+            "quads": quads,
+            "steps": steps,
+            "chunk": chunk,
+            "tiles": tiles,
+            "batches": prod(batch),
+            "split_stride": prod(batch) * m * n,
+            "batch_stride": n if batch_inside else m * n,
+            "row_stride": n * prod(batch) if batch_inside else n,
+            "a_along": a.layout.strides[len(batch) :],
+            "b_along": b.layout.strides[len(batch) :],
+            **(window.uniforms if window else {}),
+        },
+        tile=tile,
+        rank=rank,
+        padded=bool(window and window.padded),
+        lanes=min(depth, 4) or 4,
+        aligned={name: depth % 4 == 0 and x.layout.quad_aligned for name, x in (("a", a), ("b", b))},
+        packed=a.dtype.bits == b.dtype.bits == 8
+        and dtype is int32
+        and device.schedule.packed_dot
+        and PACKED_DOT in device.adapter.features,
+    )
+    return partial[0] if splits == 1 else reduce(SUM, partial, [0])
+
+
+def _inner_axis_last(x: Tensor, order: tuple[int, ...], depth: int, reuse: int) -> Tensor:
+    """`x` transposed to `order`, and stored so where that pays: the kernel reads four of the last axis at once."""
+    view = x.transpose(order)
+    if x.layout.repeats or not (x.storage.constant or (depth % 4 == 0 and reuse >= WORTH_PACKING)):
+        return view
+    return view if view.layout.quad_aligned else pack(x, order).transpose(order)
+
+
+def matmul(a: Tensor, b: Tensor, a_zero: Tensor | None = None, b_zero: Tensor | None = None) -> Tensor:
+    """NumPy's `matmul`, in float32 or int32. Zero points broadcast to [*batch, M] and [*batch, N]."""
+    require(a.ndim and b.ndim, "a matrix product needs operands of rank 1 or more")
+    if b.ndim == 1:
+        return matmul(a, b[:, None], a_zero, b_zero)[..., 0]
+    if a.ndim == 1:
+        return matmul(a[None], b, a_zero, b_zero)[..., 0, :]
+    (m, depth), n = a.shape[-2:], b.shape[-1]
+    require(depth == b.shape[-2], f"the inner sizes of {a.shape} and {b.shape} differ")
+    batch = broadcast_shapes(a.shape[:-2], b.shape[:-2])
+    a = _inner_axis_last(a, tuple(range(a.ndim)), depth, reuse=n)
+    b = _inner_axis_last(b, (*range(b.ndim - 2), b.ndim - 1, b.ndim - 2), depth, reuse=m)
+    rows = prod(a.shape[:-1])
+    if b.ndim == 2 and (a_zero is None or a_zero.ndim == 0) and (merged := a.layout.reshape((rows, depth))):
+        return product(a.viewed(merged), b, a_zero=a_zero, b_zero=b_zero).reshape((*batch, m, n))
+    return product(a.broadcast_to((*batch, m, depth)), b.broadcast_to((*batch, n, depth)), a_zero=a_zero, b_zero=b_zero)
+
+
+def convolve(
+    x: Tensor, w: Tensor, window: Window, groups: int, x_zero: Tensor | None = None, w_zero: Tensor | None = None
+) -> Tensor:
+    """ONNX's convolution without its bias, stored channels-last. `w_zero` is a scalar or one for each filter."""
+    images, (filters, depth) = x.shape[0], w.shape[:2]
+    order = channels_last(x.ndim)
+    a = _inner_axis_last(x, order, depth, reuse=filters // groups * window.taps // prod(window.strides))
+    b = _inner_axis_last(w, order, depth, reuse=images * prod(window.output))
+    a = a.reshape((images, *window.input, groups, depth)).moveaxis(-2, 0)
+    b = b.reshape((groups, filters // groups, *window.kernel, depth))
+    b_zero = w_zero if w_zero is None or w_zero.ndim == 0 else w_zero.reshape(b.shape[:2])
+
+    # A 1x1 convolution that visits every pixel is a plain matrix product.
+    pointwise = window.taps == 1 and window.input == window.output and not window.padded and max(window.strides) == 1
+    if pointwise and (rows := a.layout.reshape((groups, images * prod(window.input), depth))):
+        a, b = a.viewed(rows), b.reshape((*b.shape[:2], depth))
+    y = product(a, b, window=window if a.ndim > 3 else None, a_zero=x_zero, b_zero=b_zero, batch_inside=True)
+    return y.moveaxis(0, 1).reshape((images, *window.output, filters)).moveaxis(-1, 1)

@@ -1,0 +1,93 @@
+"""Recorded work. Steps hang on the storage that they write, so the tensors of a trace form a graph."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from itertools import count
+from typing import TYPE_CHECKING, Any
+
+from ..errors import LimitError
+from ..layout import Layout
+from ..runtime.storage import Storage
+from ..tensor import Tensor
+
+if TYPE_CHECKING:
+    from jinja2 import Template
+
+# An int becomes a u32 (negative ones wrap), a float an f32, and a sequence one uniform for each item: name0, name1.
+Uniforms = Mapping[str, int | float | Sequence[int] | Sequence[float]]
+
+MAX_ELEMENTS = 2**31 - 1
+
+current_node: ContextVar[str | None] = ContextVar("current_node", default=None)
+_serials = count()
+
+
+@dataclass(eq=False, kw_only=True)
+class Step:
+    reads: dict[str, Tensor]
+    result: Tensor | None = None  # the output whose elements may pass through fused pointwise steps
+    writes: dict[str, Tensor] = field(default_factory=dict)  # other outputs
+    node: str | None = field(default_factory=current_node.get)
+    serial: int = field(default_factory=lambda: next(_serials))
+
+    @property
+    def outputs(self) -> list[Tensor]:
+        return [*self.writes.values(), *([] if self.result is None else [self.result])]
+
+    def record(self) -> None:
+        if not any(output.size for output in self.outputs):
+            return
+        for tensor in (*self.reads.values(), *self.outputs):
+            if tensor.size > MAX_ELEMENTS:
+                raise LimitError(f"shape {tensor.shape} has more than the {MAX_ELEMENTS:,} elements that fit an index")
+        # Repacking may move a weight later; this step keeps the layout that it was made for.
+        self.reads = {name: tensor.viewed(tensor.layout) for name, tensor in self.reads.items()}
+        self.writes = {name: tensor.viewed(tensor.layout) for name, tensor in self.writes.items()}
+        self.result = None if self.result is None else self.result.viewed(self.result.layout)
+        constant = all(tensor.storage.constant for tensor in self.reads.values())
+        for output in self.outputs:
+            output.storage.writers.append(self)
+            output.storage.constant &= constant
+
+
+@dataclass(eq=False, kw_only=True)
+class Map(Step):
+    """Element i of the result's storage is `formula` of element i, in row-major order, of each tensor read."""
+
+    formula: str
+    result: Tensor
+
+
+@dataclass(eq=False, kw_only=True)
+class Launch(Step):
+    """A template. See `launch` and `generate`."""
+
+    template: "str | Template"
+    parameters: Mapping[str, Any]
+    uniforms: Uniforms
+    places: Mapping[str, Layout]
+    quads: bool
+    grid: tuple[int, int] | None  # workgroups, and invocations in each; None for `generate`
+
+
+def pending_steps(wanted: Iterable[Storage], *, constant: bool) -> tuple[list[Step], list[Storage]]:
+    """The steps that compute `wanted`, in order.
+
+    Unless `constant`, this stops at constants that are not computed yet, and lists those too.
+    """
+    steps: set[Step] = set()
+    constants: list[Storage] = []
+    seen: set[Storage] = set()
+    stack = list(wanted)
+    while stack:
+        storage = stack.pop()
+        if storage in seen or not storage.writers:
+            continue
+        seen.add(storage)
+        if storage.constant and not constant:
+            constants.append(storage)
+            continue
+        steps.update(storage.writers)
+        stack += [tensor.storage for step in storage.writers for tensor in step.reads.values()]
+    return sorted(steps, key=lambda step: step.serial), constants

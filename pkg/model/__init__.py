@@ -1,0 +1,1 @@
+"""From ONNX bytes to a graph, without the `onnx` package."""

@@ -1,0 +1,167 @@
+"""From a ModelProto to a graph. Calls of the model's own functions are replaced by their bodies."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from ..dtypes import dtype_of
+from ..errors import LimitError, ModelError, UnsupportedError
+from ..tensor import Tensor, Value, constant
+from .graph import Graph, Node, ValueInfo, in_order
+from .proto import Message
+from .signatures import newest_opset
+from .tensors import ExternalData, read_sparse_tensor, read_tensor
+
+MAX_NODES = 1_000_000
+MAX_NESTING = 64  # of subgraphs and function calls together
+
+# AttributeProto.AttributeType, and the field that holds each.
+_ATTRIBUTE_FIELDS = {
+    1: "f", 2: "i", 3: "s", 4: "t", 5: "g", 6: "floats", 7: "ints", 8: "strings", 9: "tensors", 11: "sparse_tensor", 13: "tp",
+}  # fmt: skip
+
+
+def _domain(name: str) -> str:
+    return "" if name == "ai.onnx" else name
+
+
+def _opsets(imports: Iterable[Message]) -> dict[str, int]:
+    opsets = {_domain(entry.domain): entry.version for entry in imports}
+    if opsets.get("", 0) > newest_opset():
+        raise UnsupportedError(
+            f"the model uses opset {opsets['']}, and the newest known here is {newest_opset()}. "
+            "Upgrade onnx-wgsl, or export the model for an older opset."
+        )
+    return opsets
+
+
+def describe(name: str, proto: Message) -> ValueInfo:
+    """From a TypeProto."""
+    kind = proto.WhichOneof("value")
+    if kind in ("sequence_type", "optional_type"):
+        inner = describe(name, getattr(proto, kind).elem_type)
+        return replace(inner, type=f"{'seq' if kind == 'sequence_type' else 'optional'}({inner.type})", ranked=False)
+    if kind not in (None, "tensor_type"):
+        raise UnsupportedError(f"{name!r} has a {kind.removesuffix('_type')} type, which is not supported")
+    tensor = proto.tensor_type
+    dtype = dtype_of(tensor.elem_type) if tensor.elem_type else None
+    shape = [
+        dim.dim_value if dim.HasField("dim_value") and dim.dim_value >= 0 else dim.dim_param or None
+        for dim in tensor.shape.dim
+    ]
+    return ValueInfo(
+        name, f"tensor({dtype.onnx_name if dtype else 'undefined'})", shape, dtype, tensor.HasField("shape")
+    )
+
+
+@dataclass(frozen=True)
+class _Scope:
+    """Inside a function, names are made unique, and attributes may refer to the caller's."""
+
+    opsets: Mapping[str, int]
+    depth: int = 0
+    prefix: str = ""
+    arguments: Mapping[str, str] = field(default_factory=dict)
+    attributes: Mapping[str, Any] = field(default_factory=dict)
+
+    def name(self, name: str) -> str:
+        return self.arguments.get(name, name and f"{self.prefix}{name}")
+
+    def deeper(self, **changes: Any) -> "_Scope":
+        if self.depth == MAX_NESTING:
+            raise LimitError(f"subgraphs and functions are nested more than {MAX_NESTING} deep, or a function recurses")
+        return replace(self, depth=self.depth + 1, **changes)
+
+
+class _Reader:
+    def __init__(self, model: Message, external: ExternalData) -> None:
+        self._external = external
+        self._functions = {(_domain(it.domain), it.name, it.overload): it for it in model.functions}
+        self._serials = count(1)
+
+    def graph(self, proto: Message, scope: _Scope) -> Graph:
+        constants: dict[str, Value] = {scope.name(it.name): read_tensor(it, self._external) for it in proto.initializer}
+        for sparse in proto.sparse_initializer:
+            constants[scope.name(sparse.values.name)] = read_sparse_tensor(sparse, self._external)
+        nodes = []
+        for node in self._nodes(proto.node, scope):
+            if (node.domain, node.op_type, len(node.outputs)) == ("", "Constant", 1):
+                constants[node.outputs[0]] = _constant_value(node)
+            else:
+                nodes.append(node)
+        declared = {scope.name(it.name): describe(it.name, it.type) for it in (*proto.output, *proto.input)}
+        inputs, outputs = ([scope.name(it.name) for it in values] for values in (proto.input, proto.output))
+        return Graph(in_order(nodes), inputs, outputs, constants, declared)
+
+    def _nodes(self, protos: Iterable[Message], scope: _Scope) -> Iterator[Node]:
+        for proto in protos:
+            if (serial := next(self._serials)) > MAX_NODES:
+                raise LimitError(f"the model has more than {MAX_NODES:,} nodes")
+            domain = _domain(proto.domain)
+            inputs, outputs = [*map(scope.name, proto.input)], [*map(scope.name, proto.output)]
+            attributes = self._attributes(proto.attribute, scope)
+            function = self._functions.get((domain, proto.op_type, proto.overload))
+            if function is None:
+                # ONNX Runtime's tools often leave out the import of their own domain.
+                yield Node(proto.op_type, inputs, outputs, attributes, domain, scope.opsets.get(domain, 1), proto.name)
+                continue
+            inner = scope.deeper(
+                opsets={**scope.opsets, **_opsets(function.opset_import)},
+                prefix=f"{proto.name or proto.op_type}#{serial}/",
+                arguments=dict.fromkeys(function.input, "") | dict(zip(function.input, inputs, strict=False)),
+                attributes=self._attributes(function.attribute_proto, scope) | attributes,
+            )
+            yield from self._nodes(function.node, inner)
+            for formal, actual in zip(function.output, outputs, strict=False):
+                yield Node("Identity", [inner.name(formal)], [actual], name=proto.name)
+
+    def _attributes(self, protos: Iterable[Message], scope: _Scope) -> dict[str, Any]:
+        values = {
+            it.name: scope.attributes.get(it.ref_attr_name) if it.ref_attr_name else self._attribute(it, scope)
+            for it in protos
+        }
+        return {name: value for name, value in values.items() if value is not None}
+
+    def _attribute(self, proto: Message, scope: _Scope) -> Any:
+        if proto.type not in _ATTRIBUTE_FIELDS:
+            raise ModelError(f"the attribute {proto.name!r} has the unknown type {proto.type}")
+        kind = _ATTRIBUTE_FIELDS[proto.type]
+        value = getattr(proto, kind)
+        match kind:
+            case "s":
+                return value.decode(errors="replace")
+            case "strings":
+                return [item.decode(errors="replace") for item in value]
+            case "t":
+                return read_tensor(value, self._external)
+            case "tensors":
+                return [read_tensor(item, self._external) for item in value]
+            case "sparse_tensor":
+                return read_sparse_tensor(value, self._external)
+            case "g":
+                return self.graph(value, scope.deeper())
+            case "tp":
+                return describe(proto.name, value)
+        return value if kind in ("f", "i") else list(value)
+
+
+def _constant_value(node: Node) -> Value:
+    match list(node.attributes.items()):
+        case [("value" | "sparse_value", Tensor() as tensor)]:
+            return tensor
+        case [("value_float" | "value_floats", value)]:
+            return constant(np.array(value, np.float32))
+        case [("value_int" | "value_ints", value)]:
+            return constant(np.array(value, np.int64))
+    raise UnsupportedError(f"{node.label} must have one numeric value, not {list(node.attributes)}")
+
+
+def read_graph(model: Message, external: ExternalData) -> Graph:
+    graph = _Reader(model, external).graph(model.graph, _Scope(_opsets(model.opset_import)))
+    for name in graph.captures:
+        reader = next((node.label for node in graph.nodes if name in node.reads), "the graph's output")
+        raise ModelError(f"{reader} needs {name!r}, which nothing in the model defines")
+    return graph

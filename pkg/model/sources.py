@@ -1,0 +1,97 @@
+"""Where a model and its external data come from: a path, a URL, bytes, or a ModelProto."""
+
+import os
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import Protocol
+from urllib.parse import quote, urljoin
+
+import numpy as np
+
+from ..device import platform
+from ..dtypes import Array
+from ..errors import InputError, ModelError
+from .proto import Message, parse_model
+from .tensors import ExternalData, external_fields
+
+
+class Serializable(Protocol):
+    def SerializeToString(self) -> bytes: ...  # noqa: N802
+
+
+Source = str | os.PathLike[str] | bytes | bytearray | memoryview | Serializable
+
+
+async def load(source: Source) -> tuple[Message, ExternalData]:
+    if isinstance(source, str) and source.startswith(("http://", "https://")):
+        model = parse_model(await _download(source))
+        locations = dict.fromkeys(_locations(model))
+        files = {it: await _download(urljoin(source, quote(str(_relative(it))))) for it in locations}
+        return model, partial(_from_download, files)
+    if isinstance(source, str | os.PathLike):
+        path = Path(source)
+        try:
+            return parse_model(path.read_bytes()), partial(_from_folder, path)
+        except OSError as error:
+            raise ModelError(f"the model {str(path)!r} cannot be read: {error.strerror}") from error
+    if isinstance(source, bytes | bytearray | memoryview):
+        return parse_model(bytes(source)), _from_nowhere
+    if hasattr(source, "SerializeToString"):
+        return parse_model(source.SerializeToString()), _from_nowhere
+    raise InputError(f"a model is a path, a URL, bytes or a ModelProto, not {type(source).__name__}")
+
+
+async def _download(url: str) -> bytes:
+    try:
+        return await platform().fetch(url)
+    except OSError as error:
+        raise ModelError(f"{url} cannot be downloaded: {error}") from error
+
+
+def _locations(message: Message) -> Iterator[str]:
+    if message.DESCRIPTOR.name == "TensorProto":
+        if fields := external_fields(message):
+            yield fields.get("location", "")
+        return
+    for field, value in message.ListFields():
+        if field.message_type:
+            for child in [value] if hasattr(value, "DESCRIPTOR") else value:
+                yield from _locations(child)
+
+
+def _outside(location: str) -> ModelError:
+    return ModelError(f"the external data {location!r} lies outside the model's folder, so it was not read")
+
+
+def _relative(location: str) -> PurePosixPath:
+    path = PureWindowsPath(location)  # which takes either kind of slash, and knows drives
+    if path.anchor or ".." in path.parts or not path.parts or "\0" in location:
+        raise _outside(location)
+    return PurePosixPath(*path.parts)
+
+
+def _check_length(location: str, size: int, end: int) -> None:
+    if size < end:
+        raise ModelError(f"the external data {location!r} has {size:,} bytes, not {end:,} or more. Download it again.")
+
+
+def _from_folder(model: Path, location: str, offset: int, length: int) -> Array:
+    path = (model.parent / _relative(location)).resolve()
+    # Download caches link both files into a store, so the folder of the model's real file counts too.
+    if not any(path.is_relative_to(folder) for folder in (model.parent.resolve(), model.resolve().parent)):
+        raise _outside(location)
+    try:
+        _check_length(location, path.stat().st_size, offset + length)
+        return np.fromfile(path, np.uint8, length, offset=offset)
+    except OSError as error:
+        raise ModelError(f"the external data {location!r} must be beside the model: {error.strerror}") from error
+
+
+def _from_download(files: dict[str, bytes], location: str, offset: int, length: int) -> Array:
+    _check_length(location, len(files[location]), offset + length)
+    return np.frombuffer(files[location], np.uint8, length, offset).copy()  # so that the whole file can go
+
+
+def _from_nowhere(location: str, offset: int, length: int) -> Array:
+    raise ModelError(f"the model keeps weights in {location!r}. Open it by its path or URL, so that they can be found.")

@@ -1,0 +1,105 @@
+"""Convolutions in floats and in integers."""
+
+from typing import Any
+
+from ..errors import require
+from ..kernels.geometry import Window
+from ..kernels.product import convolve
+from ..kernels.quantization import multiplier, requantize
+from ..kernels.window import depthwise
+from ..tensor import Tensor
+from .activation import activate
+from .arguments import along_axis, per_channel, scalar
+from .registry import MICROSOFT, operator
+
+
+def _sums(
+    x: Tensor,
+    w: Tensor,
+    bias: Tensor | None,
+    x_zero: Tensor | None = None,
+    w_zero: Tensor | None = None,
+    *,
+    group: int = 1,
+    kernel_shape: list[int] | None = None,
+    **geometry: Any,
+) -> Tensor:
+    """The convolution with its bias, in float32 or int32."""
+    require(x.ndim >= 3 and w.ndim == x.ndim, f"the input {x.shape} and weights {w.shape} need one rank, 3 or more")
+    channels, filters = x.shape[1], w.shape[0]
+    require(group > 0 and filters % group == 0, f"{filters} filters cannot be split into {group} groups")
+    require(w.shape[1] * group == channels, f"the input has {channels} channels, the weights {w.shape[1] * group}")
+    require(kernel_shape in (None, [*w.shape[2:]]), f"kernel_shape {kernel_shape} differs from the weights {w.shape}")
+    window = Window.of(x.shape[2:], w.shape[2:], **geometry)
+    x_zero = None if x_zero is None else scalar(x_zero, "x_zero_point")
+    w_zero = None if w_zero is None else per_channel(w_zero, filters, "w_zero_point")
+    if w.shape[1] == 1 and filters // group < 4:
+        y = depthwise(x, w, window, x_zero, w_zero)
+    else:
+        y = convolve(x, w, window, group, x_zero, w_zero)
+    if bias is None:
+        return y
+    require(bias.shape == (filters,), f"the bias must have the shape ({filters},), not {bias.shape}")
+    return y + along_axis(bias, 1, y.ndim).astype(y.dtype)
+
+
+@operator()
+def Conv(X: Tensor, W: Tensor, B: Tensor | None = None, **geometry: Any) -> Tensor:
+    """Convolution over any number of spatial axes."""
+    return _sums(X, W, B, **geometry).astype(X.dtype)
+
+
+@operator(domain=MICROSOFT)
+def NhwcConv(X: Tensor, W: Tensor, B: Tensor | None = None, **geometry: Any) -> Tensor:
+    """Conv with the channels of its input, weights and output last."""
+    return Conv(X.moveaxis(-1, 1), W.moveaxis(-1, 1), B, **geometry).moveaxis(1, -1)
+
+
+@operator(domain=MICROSOFT)
+def FusedConv(
+    X: Tensor,
+    W: Tensor,
+    B: Tensor | None = None,
+    Z: Tensor | None = None,
+    *,
+    activation: str = "",
+    activation_params: list[float] | None = None,
+    **geometry: Any,
+) -> Tensor:
+    """Conv, plus Z, through an activation."""
+    y = Conv(X, W, B, **geometry)
+    return activate(y if Z is None else y + Z, activation, activation_params or [])
+
+
+@operator()
+def ConvInteger(
+    x: Tensor, w: Tensor, x_zero_point: Tensor | None = None, w_zero_point: Tensor | None = None, **geometry: Any
+) -> Tensor:
+    """Convolution of 8-bit integers, summed exactly in int32."""
+    return _sums(x, w, None, x_zero_point, w_zero_point, **geometry)
+
+
+@operator()
+@operator(domain=MICROSOFT)
+def QLinearConv(
+    x: Tensor,
+    x_scale: Tensor,
+    x_zero_point: Tensor,
+    w: Tensor,
+    w_scale: Tensor,
+    w_zero_point: Tensor,
+    y_scale: Tensor,
+    y_zero_point: Tensor,
+    B: Tensor | None = None,
+    *,
+    channels_last: int = 0,
+    **geometry: Any,
+) -> Tensor:
+    """Quantized convolution, with the same bits on every backend."""
+    sums = _sums(x.moveaxis(-1, 1) if channels_last else x, w, B, x_zero_point, w_zero_point, **geometry)
+    filters = w.shape[0]
+    w_scale, y_scale = per_channel(w_scale, filters, "w_scale"), per_channel(y_scale, filters, "y_scale")
+    factor = along_axis(multiplier(scalar(x_scale, "x_scale"), w_scale, y_scale), 1, x.ndim)
+    zero_point = along_axis(per_channel(y_zero_point, filters, "y_zero_point"), 1, x.ndim)
+    y = requantize(sums, factor, zero_point, y_zero_point.dtype)
+    return y.moveaxis(1, -1) if channels_last else y

@@ -1,0 +1,78 @@
+"""What a pattern-matching pass needs to look around a graph and to replace nodes in it."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import count
+from typing import Any
+
+from ..dtypes import Array
+from ..model.graph import Graph, Node
+from ..tensor import Tensor
+
+_serials = count()
+
+
+class Editor:
+    """A graph while it is rebuilt node by node. Rules see the nodes before theirs as already rewritten."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.nodes: list[Node] = []
+        self.constants = dict(graph.constants)
+        self._producers: dict[str, Node] = {}
+        self._readers = Counter([*graph.outputs, *(name for node in graph.nodes for name in set(node.reads))])
+
+    def producer(self, name: str, *op_types: str) -> Node | None:
+        """The node that computes `name`, if it is one of these operators."""
+        node = self._producers.get(name)
+        matches = node and node.op_type in op_types and node.domain in ("", "com.microsoft") and node.outputs[0] == name
+        return node if matches else None
+
+    def sole_producer(self, name: str, *op_types: str) -> Node | None:
+        """The same, if only one node reads what it computes."""
+        node = self.producer(name, *op_types)
+        return node if node and sum(self._readers[output] for output in node.outputs) <= 1 else None
+
+    def tensor(self, name: str) -> Tensor | None:
+        value = self.constants.get(name)
+        return value if isinstance(value, Tensor) else None
+
+    def value(self, name: str) -> Array | None:
+        """The value of a small constant."""
+        tensor = self.tensor(name)
+        return None if tensor is None else tensor.known
+
+    def add_constant(self, tensor: Tensor) -> str:
+        name = f"constant#{next(_serials)}"
+        self.constants[name] = tensor
+        return name
+
+    def add(self, op_type: str, *inputs: str, like: Node, domain: str = "", **attributes: Any) -> str:
+        """Append a node that stands in for `like` in messages. Returns the name of its output."""
+        output = f"{op_type}#{next(_serials)}"
+        self.append(Node(op_type, list(inputs), [output], attributes, domain, name=like.name or like.outputs[0]))
+        return output
+
+    def append(self, node: Node) -> None:
+        self.nodes.append(node)
+        self._producers |= dict.fromkeys(node.outputs, node)
+
+
+# Adds nodes that compute the same as a node's first output and returns that value's name, or else returns None.
+Rule = Callable[[Editor, Node], str | None]
+
+
+def rewrite(graph: Graph, rules: dict[str, Rule]) -> Graph:
+    """Apply to each node the rule for its operator. What becomes unused is left for `prune`."""
+    editor = Editor(graph)
+    for node in graph.nodes:
+        applies = node.op_type in rules and node.domain in ("", "com.microsoft") and node.outputs
+        before = len(editor.nodes)
+        result = rules[node.op_type](editor, node) if applies and not any(node.outputs[1:]) else None
+        if result is None:
+            editor.append(node)
+        elif len(editor.nodes) > before and editor.nodes[-1].outputs == [result]:
+            editor.append(replace(editor.nodes.pop(), outputs=node.outputs[:1]))
+        else:
+            editor.append(Node("Identity", [result], node.outputs[:1], name=node.name))
+    return replace(graph, nodes=editor.nodes, constants=editor.constants)

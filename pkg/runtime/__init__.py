@@ -1,0 +1,1 @@
+"""GPU memory, and plans that are recorded once and replayed."""

@@ -1,0 +1,158 @@
+"""A list of dispatches with its memory worked out, ready to run again and again."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from itertools import accumulate
+
+import numpy as np
+
+from ..device.protocol import UNIFORM, Command, Handle, Shader
+from ..errors import LimitError
+from ..layout import ceil_div, round_up
+from .gpu import Gpu
+from .pool import Buffer
+from .storage import Storage
+
+GRID_WIDTH = 65535  # workgroups in one dimension; templates fold the second dimension back in
+_UNIFORM_ALIGNMENT = 256
+_REMEMBERED_BINDINGS = 8
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """One dispatch, as `watch` reports it."""
+
+    name: str
+    nodes: tuple[str, ...]
+    groups: int
+    bytes_bound: int
+    shader: Shader = field(repr=False)
+
+    @property
+    def source(self) -> str:
+        return self.shader.source
+
+
+@dataclass(frozen=True)
+class Dispatch:
+    kernel: Kernel
+    uniforms: bytes
+    storages: Sequence[Storage]  # in binding order
+
+    @property
+    def writes(self) -> Sequence[Storage]:
+        return self.storages[self.kernel.shader.reads :]
+
+
+_watchers: ContextVar[tuple[list[Kernel], ...]] = ContextVar("watchers", default=())
+
+
+@contextmanager
+def watch() -> Iterator[list[Kernel]]:
+    """Collect every kernel that is dispatched inside the `with` block."""
+    kernels: list[Kernel] = []
+    token = _watchers.set((*_watchers.get(), kernels))
+    try:
+        yield kernels
+    finally:
+        _watchers.reset(token)
+
+
+def share_by_lifetime(dispatches: Sequence[Dispatch], kept: set[Storage]) -> tuple[dict[Storage, int], list[int]]:
+    """Give each intermediate a slot that no live one has. Returns the slots, and the size of each."""
+    last_use = {storage: at for at, dispatch in enumerate(dispatches) for storage in dispatch.storages}
+    slots: dict[Storage, int] = {}
+    sizes: list[int] = []
+    free: set[int] = set()
+    for at, dispatch in enumerate(dispatches):
+        for storage in dispatch.writes:
+            if storage in slots or storage in kept:
+                continue
+            if not free:
+                free.add(len(sizes))
+                sizes.append(0)
+            # The tightest fit, or else the slot that must grow least.
+            *_, slot = min((sizes[it] < storage.nbytes, abs(sizes[it] - storage.nbytes), it) for it in free)
+            free.remove(slot)
+            slots[storage], sizes[slot] = slot, max(sizes[slot], storage.nbytes)
+        free.update(slots[storage] for storage in dispatch.storages if storage in slots and last_use[storage] == at)
+    return slots, sizes
+
+
+def check_limits(gpu: Gpu, dispatches: Sequence[Dispatch]) -> None:
+    for dispatch in dispatches:
+        largest = max(storage.nbytes for storage in dispatch.storages)
+        if largest > gpu.largest_binding:
+            raise LimitError(
+                f"{', '.join(dispatch.kernel.nodes) or dispatch.kernel.name}: a tensor of {largest:,} bytes is larger "
+                f"than this adapter's limit of {gpu.largest_binding:,} bytes for one binding. Use a smaller input."
+            )
+
+
+class Plan:
+    """Owns only its uniforms. Inputs, outputs and scratch memory come from the pool for each run."""
+
+    def __init__(
+        self, gpu: Gpu, dispatches: Sequence[Dispatch], inputs: Sequence[Storage], outputs: Sequence[Storage]
+    ) -> None:
+        """The dispatches' shaders must be compiled, and the data that they read computed, `inputs` apart."""
+        self.gpu = gpu
+        self.kernels = [dispatch.kernel for dispatch in dispatches]
+        used = dict.fromkeys(storage for dispatch in dispatches for storage in dispatch.storages)
+        scratch, self._scratch_sizes = share_by_lifetime(dispatches, set(outputs))
+        self._outputs = [(storage.nbytes, storage.constant) for storage in outputs]
+        self._used_inputs = [at for at, storage in enumerate(inputs) if storage in used]
+
+        # A run's buffers are listed as inputs, outputs, scratch, and last the weights, which never change.
+        slots = {storage: at for at, storage in enumerate([*(inputs[at] for at in self._used_inputs), *outputs])}
+        self._weights = [storage for storage in used if storage not in slots and storage not in scratch]
+        first_scratch, first_weight = len(slots), len(slots) + len(self._scratch_sizes)
+        slots |= {storage: first_scratch + slot for storage, slot in scratch.items()}
+        slots |= {storage: first_weight + at for at, storage in enumerate(self._weights)}
+        self._slots = [[slots[storage] for storage in dispatch.storages] for dispatch in dispatches]
+
+        blocks = [it.uniforms.ljust(round_up(len(it.uniforms), _UNIFORM_ALIGNMENT), b"\0") for it in dispatches]
+        self._uniform_offsets = list(accumulate(map(len, blocks), initial=0))
+        self._uniforms = gpu.pool.create(self._uniform_offsets[-1], UNIFORM)
+        gpu.write(self._uniforms, np.frombuffer(b"".join(blocks), np.uint8))
+
+        self._recorded: dict[tuple[int, ...], Handle] = {}
+        self._commands: dict[int, tuple[list[int], Command]] = {}
+
+    def run(self, inputs: Sequence[Storage]) -> list[Buffer]:
+        """Submit the work, and return a fresh buffer for each output without waiting."""
+        gpu, pool = self.gpu, self.gpu.pool
+        given = [inputs[at].on(gpu) for at in self._used_inputs]
+        outputs = [pool.create(size) if constant else pool.borrow(size) for size, constant in self._outputs]
+        scratch = [pool.borrow(size) for size in self._scratch_sizes]
+        gpu.device.submit(self._record([*given, *outputs, *scratch]))
+        for buffer in scratch:
+            pool.give_back(buffer)
+        for watcher in _watchers.get():
+            watcher += self.kernels
+        return outputs
+
+    def _record(self, buffers: list[Buffer]) -> Handle:
+        key = tuple(buffer.serial for buffer in buffers)
+        if key not in self._recorded:
+            if len(self._recorded) == _REMEMBERED_BINDINGS:
+                del self._recorded[next(iter(self._recorded))]
+            buffers += [storage.on(self.gpu) for storage in self._weights]
+            commands = [self._command(at, [buffers[slot] for slot in slots]) for at, slots in enumerate(self._slots)]
+            self._recorded[key] = self.gpu.device.record(commands)
+        return self._recorded[key]
+
+    def _command(self, at: int, buffers: list[Buffer]) -> Command:
+        """Dispatch `at`, bound anew only if its own buffers have changed."""
+        serials = [buffer.serial for buffer in buffers]
+        if at not in self._commands or self._commands[at][0] != serials:
+            kernel = self.kernels[at]
+            pipeline = self.gpu.pipelines[kernel.shader]
+            start, end = self._uniform_offsets[at : at + 2]
+            handles = [buffer.handle for buffer in buffers]
+            bind_group = self.gpu.device.bind(pipeline, self._uniforms.handle, start, end - start, handles)
+            rows = ceil_div(kernel.groups, GRID_WIDTH)
+            self._commands[at] = serials, Command(pipeline, bind_group, ceil_div(kernel.groups, rows), rows)
+        return self._commands[at][1]

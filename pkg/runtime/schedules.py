@@ -1,0 +1,72 @@
+"""How work is divided among invocations. The templates are the same for every adapter; these numbers differ."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Tile:
+    """One way to share a matrix product within a workgroup."""
+
+    threads_m: int  # invocations along the rows, the columns and the inner dimension
+    threads_n: int
+    threads_k: int
+    rows: int  # outputs of one invocation; `columns` is a multiple of 4
+    columns: int
+    cost: float  # relative time of one multiply-add, padding included
+    staged: bool = False  # whether operands pass through workgroup memory
+
+    @property
+    def threads(self) -> int:
+        return self.threads_m * self.threads_n * self.threads_k
+
+    @property
+    def height(self) -> int:
+        return self.threads_m * self.rows
+
+    @property
+    def width(self) -> int:
+        return self.threads_n * self.columns
+
+
+@dataclass(frozen=True)
+class Schedule:
+    name: str
+    tiles: tuple[Tile, ...]
+    busy_groups: int  # with fewer workgroups than this, long sums are split
+    team: int  # the most invocations that share one sum
+    packed_dot: bool  # whether to use packed 8-bit dot products where the adapter has them
+
+
+# Loads from workgroup memory cost about four multiply-adds and direct loads about sixteen.
+HARDWARE = Schedule(
+    "hardware",
+    tiles=(
+        Tile(8, 8, 1, rows=8, columns=8, cost=2, staged=True),
+        Tile(16, 4, 1, rows=8, columns=4, cost=2.5, staged=True),
+        Tile(8, 8, 1, rows=4, columns=4, cost=3, staged=True),
+        Tile(64, 1, 1, rows=2, columns=4, cost=8),
+        Tile(1, 2, 32, rows=4, columns=4, cost=9),
+        Tile(1, 2, 32, rows=1, columns=4, cost=21),
+    ),
+    busy_groups=128,
+    team=256,
+    packed_dot=True,
+)
+
+# A CPU runs a workgroup as SIMD lanes. Barriers are dear, and so is a load whose address differs between lanes, so
+# one operand is the same for the whole workgroup. Costs fit timings on lavapipe.
+SOFTWARE = Schedule(
+    "software",
+    tiles=(
+        Tile(8, 1, 1, rows=4, columns=16, cost=2.9),
+        Tile(8, 1, 1, rows=4, columns=4, cost=6.6),
+        Tile(1, 8, 1, rows=16, columns=4, cost=3),
+        Tile(1, 8, 1, rows=4, columns=4, cost=6.7),
+        Tile(1, 8, 1, rows=1, columns=4, cost=21),
+    ),
+    busy_groups=1,
+    team=1,
+    packed_dot=False,
+)
+
+SCHEDULES = {schedule.name: schedule for schedule in (HARDWARE, SOFTWARE)}

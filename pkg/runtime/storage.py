@@ -1,0 +1,54 @@
+"""The bytes behind a tensor."""
+
+from collections.abc import Hashable
+from typing import TYPE_CHECKING
+
+from ..dtypes import Array
+from ..errors import InputError
+from .gpu import Gpu
+from .pool import Buffer
+
+if TYPE_CHECKING:
+    from ..kernels.steps import Step
+
+HOST_LIMIT = 64 << 10  # bytes; larger data leaves the host once it is on the GPU
+
+
+class Storage:
+    """Bytes on the host or the GPU, or still to be computed by `writers`.
+
+    A storage with none of these is a placeholder: it stands for an input while a plan is recorded.
+    """
+
+    __slots__ = ("buffer", "constant", "gpu", "host", "nbytes", "repacked", "static", "writers")
+
+    def __init__(self, nbytes: int, host: Array | None = None, *, constant: bool = False, static: bool = False) -> None:
+        self.nbytes = nbytes
+        self.host = host
+        self.constant = constant  # the same in every run
+        self.static = static  # a constant that stays on the host, where operators may read it
+        self.gpu: Gpu | None = None
+        self.buffer: Buffer | None = None
+        self.writers: list[Step] = []
+        self.repacked: dict[Hashable, Storage] = {}
+
+    def adopt(self, gpu: Gpu, buffer: Buffer) -> None:
+        self.gpu, self.buffer, self.writers = gpu, buffer, []
+
+    def on(self, gpu: Gpu) -> Buffer:
+        """The buffer with these bytes, uploaded on first use."""
+        if self.buffer and self.buffer.device is gpu.device:
+            return self.buffer
+        if self.buffer and self.host is None:
+            raise InputError("this tensor is on another device: move it with Tensor(tensor.numpy())")
+        buffer = gpu.pool.create(self.nbytes) if self.constant else gpu.pool.borrow(self.nbytes)
+        if self.host is not None:
+            gpu.write(buffer, self.host)
+        if self.nbytes > HOST_LIMIT and not self.static:
+            self.host = None
+        self.adopt(gpu, buffer)
+        return buffer
+
+    def __del__(self) -> None:
+        if self.gpu and self.buffer and not self.constant:
+            self.gpu.pool.give_back(self.buffer)

@@ -1,0 +1,126 @@
+"""`InferenceSession`: a model, opened on a GPU."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Self
+
+from .device.waiting import block
+from .errors import Error, InputError
+from .execution.program import Program
+from .execution.transfer import detach, read
+from .feeds import as_value
+from .model.graph import Node, ValueInfo
+from .model.reader import read_graph
+from .model.sources import Source, load
+from .ops.binding import check_supported
+from .ops.registry import INTERNAL
+from .passes import optimize
+from .passes.folding import prune
+from .runtime.gpu import connect, lock
+from .tensor import map_tensors, tensors_in
+
+OVERRIDABLE_SINCE = 4  # before this IR version, every initializer had to be listed as an input
+
+
+class InferenceSession:
+    """Runs an ONNX model. The first run with each set of input shapes records a plan, and later ones replay it."""
+
+    def __init__(self, source: Source) -> None:
+        """Open a model from a path, a URL, bytes or an `onnx.ModelProto`."""
+        block(self._open(source), "await InferenceSession.create(source)")
+
+    @classmethod
+    async def create(cls, source: Source) -> Self:
+        """The async form of the constructor, which works in every browser."""
+        session = cls.__new__(cls)
+        await session._open(source)
+        return session
+
+    async def _open(self, source: Source) -> None:
+        model, external = await load(source)
+        graph = read_graph(model, external)
+        check_supported(graph)
+        self._inputs = {name: graph.declared[name] for name in graph.inputs if name not in graph.constants}
+        self._outputs = [graph.declared[name] for name in graph.outputs]
+        self._defaults = {
+            name: graph.constants.pop(name)
+            for name in graph.inputs
+            if name in graph.constants and model.ir_version >= OVERRIDABLE_SINCE
+        }
+        self.gpu = await connect()
+        with lock, self.gpu.active():
+            self._graph = optimize(graph)
+        self._programs: dict[tuple[tuple[str, ...], bool], Program] = {}
+        self._closed = False
+        self._program(tuple(graph.outputs), on_gpu=False)  # so that a faulty node is reported now
+
+    def get_inputs(self) -> list[ValueInfo]:
+        return list(self._inputs.values())
+
+    def get_outputs(self) -> list[ValueInfo]:
+        return list(self._outputs)
+
+    def get_overridable_initializers(self) -> list[ValueInfo]:
+        """Inputs that have a default, and need no feed."""
+        return [self._graph.declared[name] for name in self._defaults]
+
+    def run(
+        self, output_names: Sequence[str] | None, input_feed: Mapping[str, Any], *, on_gpu: bool = False
+    ) -> list[Any]:
+        """Compute the named outputs, or all of them.
+
+        Feeds are arrays or Tensors. Results are new arrays, or with `on_gpu` Tensors, for which nothing waits.
+        A sequence is a list, and an absent optional is None.
+        """
+        return block(self.run_async(output_names, input_feed, on_gpu=on_gpu), "await session.run_async(...)")
+
+    async def run_async(
+        self, output_names: Sequence[str] | None, input_feed: Mapping[str, Any], *, on_gpu: bool = False
+    ) -> list[Any]:
+        """The async form of `run`, which works in every browser."""
+        if self._closed:
+            raise Error("this session is closed")
+        program = self._program(tuple(output_names or self._graph.outputs), on_gpu)
+        results = await program.run(self._checked(input_feed))
+        if on_gpu:
+            detach(self.gpu, results)
+            return results
+        arrays = iter(await read(self.gpu, list(tensors_in(results))))
+        return [map_tensors(lambda _: next(arrays), result) for result in results]
+
+    def close(self) -> None:
+        """Free the model's GPU memory now."""
+        self._closed = True
+        self._programs.clear()
+        self._defaults.clear()
+        self._graph = replace(self._graph, nodes=[], constants={})
+        with lock:
+            self.gpu.pool.trim()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _checked(self, feed: Mapping[str, Any]) -> dict[str, Any]:
+        for name in feed:
+            if name not in self._inputs and name not in self._defaults:
+                raise InputError(f"the model has no input {name!r}. Its inputs are {list(self._inputs)}.")
+        for name, declared in self._inputs.items():
+            if name not in feed and not declared.type.startswith("optional("):
+                raise InputError(f"the input {name!r}, a {declared.type} of shape {declared.shape}, is missing")
+        given = {name: as_value(self._graph.declared[name], value) for name, value in feed.items()}
+        return dict.fromkeys(self._inputs) | self._defaults | given
+
+    def _program(self, wanted: tuple[str, ...], on_gpu: bool) -> Program:
+        if (wanted, on_gpu) not in self._programs:
+            for name in wanted:
+                if name not in self._graph.outputs:
+                    raise InputError(f"the model has no output {name!r}. Its outputs are {self._graph.outputs}.")
+            graph = replace(self._graph, outputs=list(wanted))
+            if not on_gpu:  # as part of the graph, the change to NumPy's layout can fuse with the last kernel
+                exports = [Node("Export", [name], [f"{name}#export"], domain=INTERNAL, name=name) for name in wanted]
+                graph = replace(graph, nodes=graph.nodes + exports, outputs=[node.outputs[0] for node in exports])
+            self._programs[wanted, on_gpu] = Program(prune(graph), self.gpu)
+        return self._programs[wanted, on_gpu]
