@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from .device.waiting import block
 from .dtypes import Array, DType, DTypeLike, dtype_of, float64, to_bytes
 from .errors import require
-from .layout import Index, Layout, Shape, axes_of, ceil_div
+from .layout import Index, Layout, Shape, axes_of, axis_of, ceil_div
 from .runtime.storage import HOST_LIMIT, Storage
 
 T = TypeVar("T")
@@ -95,7 +95,7 @@ class Tensor:
 
     def moveaxis(self, source: int, destination: int) -> "Tensor":
         axes = list(range(self.ndim))
-        axes.insert(*axes_of([destination], self.ndim), axes.pop(*axes_of([source], self.ndim)))
+        axes.insert(axis_of(destination, self.ndim), axes.pop(axis_of(source, self.ndim)))
         return self.transpose(axes)
 
     def broadcast_to(self, shape: Sequence[int]) -> "Tensor":
@@ -261,10 +261,10 @@ def constant_from_bytes(data: Array, dtype: DType, layout: Layout) -> Tensor:
 
 def constant(value: ArrayLike, dtype: DType | None = None) -> Tensor:
     """A value that is the same in every run of the plan being recorded."""
-    array = np.asarray(value, dtype and dtype.numpy)
+    array = np.asarray(value, dtype.numpy if dtype else None)
     own = dtype_of(array.dtype)
     tensor = constant_from_bytes(to_bytes(array, own), own, Layout.dense(array.shape))
-    return tensor if dtype in (None, own) else tensor.astype(dtype or own)
+    return tensor if dtype is None or dtype is own else tensor.astype(dtype)
 
 
 def full(shape: Sequence[int], value: float, dtype: DType) -> Tensor:

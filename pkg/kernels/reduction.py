@@ -62,8 +62,8 @@ def reduce(reducer: Reducer, x: Tensor, axes: Sequence[int], *, keepdims: bool =
 
     def with_numpy(value: Array) -> Array:
         assert isinstance(reducer.combine.host, np.ufunc)
-        initial = reducer.identity(x.dtype)
-        return np.asarray(reducer.combine.host.reduce(value.astype(dtype.numpy), folded, None, None, True, initial))
+        start = reducer.identity(x.dtype)
+        return np.asarray(reducer.combine.host.reduce(value.astype(dtype.numpy), folded, keepdims=True, initial=start))
 
     y = on_host(with_numpy, [x], dtype, prod(shape))
     if y is None:

@@ -20,7 +20,8 @@ MAX_NESTING = 64  # of subgraphs and function calls together
 
 # AttributeProto.AttributeType, and the field that holds each.
 _ATTRIBUTE_FIELDS = {
-    1: "f", 2: "i", 3: "s", 4: "t", 5: "g", 6: "floats", 7: "ints", 8: "strings", 9: "tensors", 11: "sparse_tensor", 13: "tp",
+    1: "f", 2: "i", 3: "s", 4: "t", 5: "g", 11: "sparse_tensor", 13: "tp",
+    6: "floats", 7: "ints", 8: "strings", 9: "tensors",
 }  # fmt: skip
 
 

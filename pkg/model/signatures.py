@@ -45,7 +45,7 @@ def newest_opset() -> int:
 @cache
 def versions(domain: str, name: str) -> list[Signature]:
     def parameters(rows: list[Any]) -> tuple[Parameter, ...]:
-        return tuple(Parameter(*row[:3], tuple(_table()["types"][row[3]].split())) for row in rows)
+        return tuple(Parameter._make([*facts, tuple(_table()["types"][types].split())]) for *facts, types in rows)
 
     return [
         Signature(

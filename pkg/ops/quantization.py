@@ -1,6 +1,7 @@
 """Conversion between floats and quantized types, and pointwise operators on quantized tensors."""
 
 from collections.abc import Callable
+from functools import partial
 
 from ..dtypes import DType, dtype_of, uint8
 from ..errors import require
@@ -62,7 +63,7 @@ def QuantizeLinear(
     dtype: DType = dtype_of(output_dtype or uint8) if y_zero_point is None else y_zero_point.dtype
     require(output_dtype in (0, dtype.code), f"output_dtype differs from the zero point's type, {dtype}")
     scale = y_scale.astype(precision) if precision else y_scale
-    return _with_parameters(lambda *it: quantize(*it, dtype), x, scale, y_zero_point, axis, block_size)
+    return _with_parameters(partial(quantize, dtype=dtype), x, scale, y_zero_point, axis, block_size)
 
 
 @operator()
