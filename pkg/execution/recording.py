@@ -58,7 +58,7 @@ class Recording:
             check_limits(gpu, [*once, *always])
             await gpu.compile(dispatch.kernel.shader for dispatch in (*once, *always))
             if once:
-                _fill(gpu, constants, Plan(gpu, once, [], constants))
+                Plan(gpu, once, [], constants).run([], constants)
             if always:
                 self._plan = Plan(gpu, always, self._inputs, self._computed)
 
@@ -66,11 +66,10 @@ class Recording:
         given = _variables(inputs)
         actual = dict(zip(self._inputs, given, strict=True))
         if self._plan:
+            results = {storage: Storage(storage.nbytes) for storage in self._computed}
             with lock:
-                buffers = self._plan.run(given)
-            for storage, buffer in zip(self._computed, buffers, strict=True):
-                actual[storage] = Storage(storage.nbytes)
-                actual[storage].adopt(self._gpu, buffer)
+                self._plan.run(given, list(results.values()))
+            actual |= results
 
         def rebased(tensor: Tensor) -> Tensor:
             return (
@@ -83,13 +82,7 @@ class Recording:
         """Run once, with no inputs, and leave the results in the recorded tensors themselves."""
         if self._plan:
             with lock:
-                _fill(self._gpu, self._computed, self._plan)
-
-
-def _fill(gpu: Gpu, storages: Sequence[Storage], plan: Plan) -> None:
-    for storage, buffer in zip(storages, plan.run([]), strict=True):
-        if storage.writers:  # unless another task got there while this one was compiling
-            storage.adopt(gpu, buffer)
+                self._plan.run([], self._computed)
 
 
 async def compute(gpu: Gpu, values: Sequence[Value]) -> None:

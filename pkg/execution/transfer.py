@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ..dtypes import Array
+from ..runtime.faults import outstanding
 from ..runtime.gpu import Gpu, connect, lock
 from ..tensor import Tensor, Value, tensors_in
 from .recording import compute
@@ -13,7 +14,16 @@ async def read(gpu: Gpu, tensors: Sequence[Tensor]) -> list[Array]:
     at_hand = [tensor.on_host() if tensor.size else tensor.known for tensor in tensors]
     remote = [tensor for tensor, array in zip(tensors, at_hand, strict=True) if array is None]
     buffers, sizes = [tensor.storage.on(gpu) for tensor in remote], [tensor.nbytes for tensor in remote]
-    fetched = iter(await gpu.read(buffers, sizes) if remote else ())
+    verdicts = outstanding(verdict for tensor in tensors for verdict in tensor.storage.verdicts)
+    words = {verdict: verdict.buffer for verdict in verdicts if verdict.buffer}
+    fetched = iter(await gpu.read([*words.values(), *buffers], [4] * len(words) + sizes) if buffers or words else ())
+    for verdict, word in words.items():
+        data = next(fetched)
+        if verdict.buffer:
+            gpu.pool.give_back(word)
+            verdict.settle(data)
+    for verdict in verdicts:
+        verdict.enforce()
     return [
         next(fetched).view(tensor.dtype.numpy).reshape(tensor.shape) if array is None else array.copy()
         for tensor, array in zip(tensors, at_hand, strict=True)

@@ -42,7 +42,7 @@ class Chain:
     @property
     def bindings(self) -> int:
         reads = [*self.operands.values(), *(self.head.reads.values() if self.head else ())]
-        return sum(not is_inline(tensor) for tensor in reads) + 1
+        return sum(not is_inline(tensor) for tensor in reads) + 1 + bool(self.head and self.head.fault)
 
 
 def _feeds_in_step(result: Tensor, reader: Step) -> bool:

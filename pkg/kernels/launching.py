@@ -31,6 +31,7 @@ def launch(
     quads: bool = False,
     uniforms: Uniforms | None = None,
     places: Mapping[str, Layout] | None = None,
+    fault: str | None = None,
     **parameters: Any,
 ) -> None:
     """Record a template that defines `fn run(group: u32, lane: u32)`.
@@ -47,6 +48,7 @@ def launch(
         quads: Whether the template calls `store4(i, values)`, with i a multiple of 4, in place of `store`.
         uniforms: Values that the template reads as `u.name`, and that can change without a new shader.
         places: Layouts by name. `name_place(i)` is the position of element i.
+        fault: The error that reading any result raises if the template has called `fail()`, as `checked_index` does.
         parameters: Jinja variables.
     """
     Launch(
@@ -58,6 +60,7 @@ def launch(
         quads=quads,
         uniforms=uniforms or {},
         places=places or {},
+        fault=fault,
         parameters=parameters,
     ).record()
 
@@ -72,6 +75,7 @@ def generate(
     quads: bool = False,
     uniforms: Uniforms | None = None,
     places: Mapping[str, Layout] | None = None,
+    fault: str | None = None,
     **parameters: Any,
 ) -> Tensor:
     """A tensor `y` whose value at position i is the template's `fn element(i: u32)`.
@@ -88,6 +92,7 @@ def generate(
         quads=quads,
         uniforms=uniforms or {},
         places=places or {},
+        fault=fault,
         parameters=parameters,
     ).record()
     return result

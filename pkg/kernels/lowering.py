@@ -11,8 +11,9 @@ import numpy as np
 from ..device.protocol import Shader
 from ..dtypes import DType
 from ..layout import ceil_div
+from ..runtime.faults import FIRST_CODE
 from ..runtime.gpu import Gpu
-from ..runtime.plan import Dispatch, Kernel
+from ..runtime.plan import VERDICT, Dispatch, Kernel
 from ..runtime.storage import Storage
 from .fusion import Chain, access, fuse
 from .linking import link
@@ -25,10 +26,11 @@ _DIRECTIVE = re.compile(r"^(?:enable|requires|diagnostic)\b.*\n+", re.MULTILINE)
 
 
 def lower(gpu: Gpu, steps: Sequence[Step], wanted: Collection[Storage]) -> list[Dispatch]:
-    return [_dispatch(chain) for chain in fuse(steps, wanted, gpu.adapter.limits["maxStorageBuffersPerShaderStage"])]
+    chains = fuse(steps, wanted, gpu.adapter.limits["maxStorageBuffersPerShaderStage"])
+    return [_dispatch(chain, FIRST_CODE - at) for at, chain in enumerate(chains)]
 
 
-def _dispatch(chain: Chain) -> Dispatch:
+def _dispatch(chain: Chain, fault_code: int) -> Dispatch:
     head, final = chain.head, chain.steps[-1].result
     extras = {key: Operand.of(f"in{at}", tensor) for at, (key, tensor) in enumerate(chain.operands.items())}
     reads = [Operand.of(*item) for item in head.reads.items()] if head else []
@@ -57,16 +59,19 @@ def _dispatch(chain: Chain) -> Dispatch:
     reads += extras.values()
     bound = [operand for operand in reads if not operand.inline]
     uses = set(re.findall(r"&?\w+", body))
+    fault = f"{head.node or name}: {head.fault}" if head and head.fault else None
     source = load("kernel").render(
-        body=body, uses=uses, reads=reads, bound=bound, writes=writes, places=places, y=y, threads=threads
+        body=body, uses=uses, reads=reads, bound=bound, writes=writes, places=places, y=y, threads=threads, fault=fault
     )
 
+    own = {"groups": groups, "fault_code": fault_code}
     offered = [place.uniforms for place in (*reads, *writes, *places, *([y] if y else []))]
-    source, uniforms = _with_uniforms(link(source), [{"groups": groups}, *offered, head.uniforms if head else {}])
-    storages = [operand.tensor.storage for operand in (*bound, *writes)]
+    source, uniforms = _with_uniforms(link(source), [own, *offered, head.uniforms if head else {}])
+    storages = [operand.tensor.storage for operand in (*bound, *writes)] + ([VERDICT] if fault else [])
     nodes = tuple(dict.fromkeys(step.node for step in chain.steps if step.node))
     size = sum(storage.nbytes for storage in storages)
-    return Dispatch(Kernel(name, nodes, groups, size, Shader(source, len(bound), len(writes))), uniforms, storages)
+    shader = Shader(source, len(bound), len(storages) - len(bound))
+    return Dispatch(Kernel(name, nodes, groups, size, shader), uniforms, storages, fault)
 
 
 def _formulas(chain: Chain, extras: dict[Hashable, Operand]) -> tuple[list[str], str]:

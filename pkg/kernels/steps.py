@@ -68,6 +68,7 @@ class Launch(Step):
     uniforms: Uniforms
     places: Mapping[str, Layout]
     quads: bool
+    fault: str | None
     grid: tuple[int, int] | None  # workgroups, and invocations in each; None for `generate`
 
 

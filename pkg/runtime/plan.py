@@ -11,6 +11,7 @@ import numpy as np
 from ..device.protocol import UNIFORM, Command, Handle, Shader
 from ..errors import LimitError
 from ..layout import ceil_div, round_up
+from .faults import Verdict, outstanding
 from .gpu import Gpu
 from .pool import Buffer
 from .storage import Storage
@@ -18,6 +19,8 @@ from .storage import Storage
 GRID_WIDTH = 65535  # workgroups in one dimension; templates fold the second dimension back in
 _UNIFORM_ALIGNMENT = 256
 _REMEMBERED_BINDINGS = 8
+
+VERDICT = Storage(4)  # in a dispatch's bindings, this stands for the run's `Verdict`
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ class Dispatch:
     kernel: Kernel
     uniforms: bytes
     storages: Sequence[Storage]  # in binding order
+    fault: str | None = None  # what it means when the kernel calls `fail()`
 
     @property
     def writes(self) -> Sequence[Storage]:
@@ -101,12 +105,14 @@ class Plan:
         self.gpu = gpu
         self.kernels = [dispatch.kernel for dispatch in dispatches]
         used = dict.fromkeys(storage for dispatch in dispatches for storage in dispatch.storages)
-        scratch, self._scratch_sizes = share_by_lifetime(dispatches, set(outputs))
+        scratch, self._scratch_sizes = share_by_lifetime(dispatches, {*outputs, VERDICT})
         self._outputs = [(storage.nbytes, storage.constant) for storage in outputs]
+        self._faults = [dispatch.fault for dispatch in dispatches] if VERDICT in used else []
         self._used_inputs = [at for at, storage in enumerate(inputs) if storage in used]
 
-        # A run's buffers are listed as inputs, outputs, scratch, and last the weights, which never change.
-        slots = {storage: at for at, storage in enumerate([*(inputs[at] for at in self._used_inputs), *outputs])}
+        # A run's buffers are listed as inputs, outputs, verdict, scratch, and last the weights, which never change.
+        changing = [*(inputs[at] for at in self._used_inputs), *outputs, *([VERDICT] if self._faults else [])]
+        slots = {storage: at for at, storage in enumerate(changing)}
         self._weights = [storage for storage in used if storage not in slots and storage not in scratch]
         first_scratch, first_weight = len(slots), len(slots) + len(self._scratch_sizes)
         slots |= {storage: first_scratch + slot for storage, slot in scratch.items()}
@@ -118,21 +124,29 @@ class Plan:
         self._uniforms = gpu.pool.create(self._uniform_offsets[-1], UNIFORM)
         gpu.write(self._uniforms, np.frombuffer(b"".join(blocks), np.uint8))
 
+        self._inherited = outstanding(verdict for storage in self._weights for verdict in storage.verdicts)
         self._recorded: dict[tuple[int, ...], Handle] = {}
         self._commands: dict[int, tuple[list[int], Command]] = {}
 
-    def run(self, inputs: Sequence[Storage]) -> list[Buffer]:
-        """Submit the work, and return a fresh buffer for each output without waiting."""
+    def run(self, inputs: Sequence[Storage], results: Sequence[Storage]) -> None:
+        """Submit the work without waiting, and give each of `results` a fresh buffer with its output."""
         gpu, pool = self.gpu, self.gpu.pool
         given = [inputs[at].on(gpu) for at in self._used_inputs]
         outputs = [pool.create(size) if constant else pool.borrow(size) for size, constant in self._outputs]
         scratch = [pool.borrow(size) for size in self._scratch_sizes]
-        gpu.device.submit(self._record([*given, *outputs, *scratch]))
+        verdicts = [*self._inherited, *(verdict for storage in inputs for verdict in storage.verdicts)]
+        word = [pool.borrow(4)] if self._faults else []
+        for buffer in word:
+            gpu.write(buffer, np.zeros(4, np.uint8))
+            verdicts.append(Verdict(buffer, self._faults))
+        gpu.device.submit(self._record([*given, *outputs, *word, *scratch]))
         for buffer in scratch:
             pool.give_back(buffer)
         for watcher in _watchers.get():
             watcher += self.kernels
-        return outputs
+        for result, buffer in zip(results, outputs, strict=True):
+            if result.buffer is None:  # another task may have computed the same constant meanwhile
+                result.adopt(gpu, buffer, outstanding(verdicts))
 
     def _record(self, buffers: list[Buffer]) -> Handle:
         key = tuple(buffer.serial for buffer in buffers)

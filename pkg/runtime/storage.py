@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from ..dtypes import Array
 from ..errors import InputError
+from .faults import Verdict
 from .gpu import Gpu
 from .pool import Buffer
 
@@ -20,7 +21,7 @@ class Storage:
     A storage with none of these is a placeholder: it stands for an input while a plan is recorded.
     """
 
-    __slots__ = ("buffer", "constant", "gpu", "host", "nbytes", "repacked", "static", "writers")
+    __slots__ = ("buffer", "constant", "gpu", "host", "nbytes", "repacked", "static", "verdicts", "writers")
 
     def __init__(self, nbytes: int, host: Array | None = None, *, constant: bool = False, static: bool = False) -> None:
         self.nbytes = nbytes
@@ -30,10 +31,11 @@ class Storage:
         self.gpu: Gpu | None = None
         self.buffer: Buffer | None = None
         self.writers: list[Step] = []
+        self.verdicts: tuple[Verdict, ...] = ()
         self.repacked: dict[Hashable, Storage] = {}
 
-    def adopt(self, gpu: Gpu, buffer: Buffer) -> None:
-        self.gpu, self.buffer, self.writers = gpu, buffer, []
+    def adopt(self, gpu: Gpu, buffer: Buffer, verdicts: tuple[Verdict, ...] = ()) -> None:
+        self.gpu, self.buffer, self.verdicts, self.writers = gpu, buffer, verdicts, []
 
     def on(self, gpu: Gpu) -> Buffer:
         """The buffer with these bytes, uploaded on first use."""
