@@ -19,6 +19,9 @@ OWN_FIXTURES = Path(__file__).parents[1] / "fixtures"
 # The third-party folders that the tests run, each with the starts of the names to leave out.
 THIRD_PARTY: dict[str, tuple[str, ...]] = {
     "core": (),
+    "hazards": (),
+    # Stale cases, which ONNX Runtime fails too: a removed operator, wrong answers, and int32 where int64 is required.
+    "ort-web": ("image-scaler/", "quick-gelu/", "reshape-int32/", "reshape-pack/", "shape/"),
 }
 
 
