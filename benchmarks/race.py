@@ -63,9 +63,9 @@ async def run_race(race: Race, open_peer: OpenPeer, host_clock: Clock) -> Result
     peer_trial = race.stand_in if race.stand_in and gpu.adapter.software else trial
     start = time.perf_counter()
     run_peer = await open_peer(peer_trial.model, "webgpu")
-    outputs = await run_peer(peer_trial.feeds)
+    peer_outputs = await run_peer(peer_trial.feeds)
     peer_first = time.perf_counter() - start
-    peer_trial.check("ONNX Runtime", outputs)
+    peer_trial.check("ONNX Runtime", peer_outputs)
 
     ours, peer = [], []
     for _ in range(race.runs):
