@@ -22,5 +22,5 @@ class Workload:
 
 
 def all_workloads() -> list[Workload]:
-    modules = (import_module(f"{__name__}.{module.name}") for module in iter_modules(__path__))
+    modules = (import_module(f"{__name__}.{module.name}") for module in iter_modules(__path__) if module.name[0] != "_")
     return [workload for module in modules for workload in module.WORKLOADS]
