@@ -50,8 +50,12 @@ def pyodide_wheels() -> list[Path]:
     return sorted(_cached(f"pyodide-wheels-{versions}", fetch).glob("*.whl"))
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "onnx-wgsl"
+
+
 def _cached(name: str, fill: Callable[[Path], None]) -> Path:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "onnx-wgsl"
+    cache = cache_folder()
     folder = cache / name
     if not folder.exists():
         cache.mkdir(parents=True, exist_ok=True)

@@ -9,11 +9,12 @@ from ..errors import Error
 from .check import check
 from .console import errors
 from .demo import demo
+from .matrix import matrix
 
 EXTRA_MODULES = {"ml_dtypes", "msgspec", "onnx", "onnxruntime", "playwright", "pyjson5", "wheel"}
 
 app = typer.Typer(help="Run ONNX models on WebGPU.", no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (demo, check):
+for command in (demo, check, matrix):
     app.command()(command)
 
 

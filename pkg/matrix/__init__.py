@@ -1,0 +1,1 @@
+"""Run one suite on every WebGPU implementation at hand, and show where they differ."""
