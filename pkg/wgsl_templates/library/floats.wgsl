@@ -40,3 +40,14 @@ fn round_to_int(x: f32) -> i32 {
   let held = from_bits(sign_of(x) | min(magnitude(x), 0x4e800000u));
   return select(i32(round(held)), 0, is_nan(x));
 }
+
+fn with_sign_of(size: f32, x: f32) -> f32 { return from_bits(magnitude(size) | sign_of(x)); }
+
+// `value`, unless `x` is NaN.
+fn keep_nan(value: f32, x: f32) -> f32 { return select(value, x, is_nan(x)); }
+
+// The same finite number. A compiler may regroup sums and products, but not across this.
+fn fenced(x: f32) -> f32 { return max(x, -3.4e38); }
+
+// A negative subnormal gives -1, also where the backend reads it as zero.
+fn safe_floor(x: f32) -> f32 { return keep_nan(select(floor(x), -1.0, (float_rank(x) < 0) & (x > -1.0)), x); }

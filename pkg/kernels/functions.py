@@ -1,0 +1,47 @@
+"""Elementary functions. Each is good to a few ULP in float32, and treats NaN, infinities and zeros as C does."""
+
+import math
+
+import numpy as np
+
+from ..dtypes import Array
+from .pointwise import Formula
+
+_erf = np.vectorize(math.erf, otypes=[np.float64])
+
+
+def _sigmoid(x: Array) -> Array:
+    return np.asarray(np.exp(-np.logaddexp(0, -x.astype(np.float64))))
+
+
+exp = Formula(np.exp, floats="safe_exp({0})")
+expm1 = Formula(np.expm1, floats="expm1({0})")
+log = Formula(np.log, floats="safe_log({0})")
+log1p = Formula(np.log1p, floats="log1p({0})")
+sqrt = Formula(np.sqrt, floats="safe_sqrt({0})")
+rsqrt = Formula(lambda x: 1 / np.sqrt(x), floats="safe_rsqrt({0})")
+power = Formula(np.power, floats="safe_pow({0}, {1})")
+
+sigmoid = Formula(_sigmoid, floats="sigmoid({0})")
+softplus = Formula(lambda x: np.logaddexp(x, 0), floats="softplus({0})")
+erf = Formula(_erf, floats="erf({0})")
+gelu = Formula(lambda x: 0.5 * x * (1 + _erf(x / math.sqrt(2))), floats="gelu({0})")
+
+sin = Formula(np.sin, floats="safe_sin({0})")
+cos = Formula(np.cos, floats="safe_cos({0})")
+tan = Formula(np.tan, floats="safe_tan({0})")
+asin = Formula(np.arcsin, floats="safe_asin({0})")
+acos = Formula(np.arccos, floats="safe_acos({0})")
+atan = Formula(np.arctan, floats="safe_atan({0})")
+
+sinh = Formula(np.sinh, floats="safe_sinh({0})")
+cosh = Formula(np.cosh, floats="safe_cosh({0})")
+tanh = Formula(np.tanh, floats="safe_tanh({0})")
+asinh = Formula(np.arcsinh, floats="safe_asinh({0})")
+acosh = Formula(np.arccosh, floats="safe_acosh({0})")
+atanh = Formula(np.arctanh, floats="safe_atanh({0})")
+
+absolute = Formula(np.abs, "abs({0})", floats="from_bits(magnitude({0}))", signed64="abs64({0})", unsigned64="{0}")
+floor = Formula(np.floor, floats="safe_floor({0})")
+ceil = Formula(np.ceil, floats="flip_sign(safe_floor(flip_sign({0})))")
+nearest = Formula(np.rint, floats="keep_nan(with_sign_of(round({0}), {0}), {0})")
