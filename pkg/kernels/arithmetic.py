@@ -1,5 +1,7 @@
 """The formulas that operators are composed from. `Tensor`'s Python operators call them too."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..dtypes import Array, bool_
@@ -17,10 +19,26 @@ subtract = Formula(np.subtract, "{0} - {1}", any64="subtract64({0}, {1})")
 multiply = Formula(np.multiply, "{0} * {1}", any64="multiply64({0}, {1})")
 divide = Formula(
     _quotient,
-    "{0} / {1}",
     floats="exact_divide({0}, {1})",
+    signed="signed_divide32({0}, {1})",
+    unsigned="divide32({0}, {1})",
     signed64="signed_divide64({0}, {1})",
     unsigned64="divide64({0}, {1}).quotient",
+)
+remainder = Formula(  # with the sign of the dividend
+    np.fmod,
+    floats="exact_remainder({0}, {1})",
+    signed="signed_remainder32({0}, {1})",
+    unsigned="{0} % {1}",
+    signed64="signed_remainder64({0}, {1})",
+    unsigned64="divide64({0}, {1}).remainder",
+)
+modulo = replace(  # with the sign of the divisor
+    remainder,
+    host=np.mod,
+    floats="exact_modulo({0}, {1})",
+    signed="signed_modulo32({0}, {1})",
+    signed64="signed_modulo64({0}, {1})",
 )
 negate = Formula(np.negative, floats="flip_sign({0})", signed="-{0}", unsigned="0u - {0}", any64="negate64({0})")
 # Unlike `multiply`, this keeps subnormals, and no backend can fuse it with an addition.
@@ -63,7 +81,23 @@ less_or_equal = Formula(
 
 bitwise_and = Formula(np.bitwise_and, "{0} & {1}", bools="{0} && {1}", any64="{0} & {1}")
 bitwise_or = Formula(np.bitwise_or, "{0} | {1}", bools="{0} || {1}", any64="{0} | {1}")
+bitwise_xor = Formula(np.bitwise_xor, "{0} ^ {1}", bools="{0} != {1}", any64="{0} ^ {1}")
 invert = Formula(np.invert, "~{0}", bools="!{0}", any64="~{0}")
+
+# A count that is negative, or not below the width, shifts every bit out.
+shift_left = Formula(
+    np.left_shift,
+    signed="select(0, {0} << u32({1}), u32({1}) < 32u)",
+    unsigned="select(0u, {0} << {1}, {1} < 32u)",
+    any64="push_left64({0}, {1})",
+)
+shift_right = Formula(
+    np.right_shift,
+    signed="{0} >> min(u32({1}), 31u)",
+    unsigned="select(0u, {0} >> {1}, {1} < 32u)",
+    signed64="signed_push_right64({0}, {1})",
+    unsigned64="push_right64({0}, {1})",
+)
 
 
 def where(condition: Tensor, if_true: Operand, if_false: Operand) -> Tensor:

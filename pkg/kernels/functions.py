@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..dtypes import Array
+from ..dtypes import Array, bool_
 from .pointwise import Formula
 
 _erf = np.vectorize(math.erf, otypes=[np.float64])
@@ -14,6 +14,10 @@ def _sigmoid(x: Array) -> Array:
     return np.asarray(np.exp(-np.logaddexp(0, -x.astype(np.float64))))
 
 
+def _whole_power(base: Array, exponent: Array) -> Array:
+    return np.where((exponent < 0) & (np.abs(base) != 1), 0, base ** np.where(exponent < 0, exponent & 1, exponent))
+
+
 exp = Formula(np.exp, floats="safe_exp({0})")
 expm1 = Formula(np.expm1, floats="expm1({0})")
 log = Formula(np.log, floats="safe_log({0})")
@@ -21,6 +25,7 @@ log1p = Formula(np.log1p, floats="log1p({0})")
 sqrt = Formula(np.sqrt, floats="safe_sqrt({0})")
 rsqrt = Formula(lambda x: 1 / np.sqrt(x), floats="safe_rsqrt({0})")
 power = Formula(np.power, floats="safe_pow({0}, {1})")
+whole_power = Formula(_whole_power, signed64="power64({0}, {1})")
 
 sigmoid = Formula(_sigmoid, floats="sigmoid({0})")
 softplus = Formula(lambda x: np.logaddexp(x, 0), floats="softplus({0})")
@@ -45,3 +50,12 @@ absolute = Formula(np.abs, "abs({0})", floats="from_bits(magnitude({0}))", signe
 floor = Formula(np.floor, floats="safe_floor({0})")
 ceil = Formula(np.ceil, floats="flip_sign(safe_floor(flip_sign({0})))")
 nearest = Formula(np.rint, floats="keep_nan(with_sign_of(round({0}), {0}), {0})")
+sign = Formula(
+    np.sign,
+    floats="keep_nan(f32(sign(float_rank({0}))), {0})",
+    signed="sign({0})",
+    unsigned="min({0}, 1u)",
+    signed64="sign_extend64(select(i32(any({0} != vec2u())), -1, is_negative64({0})))",
+    unsigned64="vec2(u32(any({0} != vec2u())), 0u)",
+)
+is_nan = Formula(np.isnan, floats="is_nan({0})", result=bool_)

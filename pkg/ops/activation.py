@@ -2,10 +2,10 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from math import pi, sqrt
+from math import floor, pi, sqrt
 from typing import Any
 
-from ..dtypes import float32
+from ..dtypes import float32, int64
 from ..errors import UnsupportedError, require
 from ..kernels.arithmetic import clip, maximum, where
 from ..kernels.functions import absolute, expm1, gelu, sigmoid, softplus, tanh
@@ -57,8 +57,15 @@ def _hard_sigmoid(x: Tensor, alpha: float = 0.2, beta: float = 0.5) -> Tensor:
 
 
 def _shrink(x: Tensor, lambd: float = 0.5, bias: float = 0.0) -> Tensor:
-    x = x if x.dtype.kind == "float" else x.astype(float32 if x.dtype.bits < 32 else "float64")
-    return where(x < -lambd, x + bias, where(x > lambd, x - bias, 0))
+    real = x if x.dtype.kind == "float" else x.astype(float32)
+
+    def moved(by: float) -> Tensor:
+        if real is x:
+            return x + by
+        below = x.astype(int64) + floor(by)  # integers keep all their bits, and round toward zero
+        return (where(real < -by, below + 1, below) if by % 1 else below).astype(x.dtype)
+
+    return where(real < -lambd, moved(bias), where(real > lambd, moved(-bias), 0))
 
 
 activation("Relu", lambda x: maximum(x, 0), "max(x, 0).")
@@ -121,7 +128,7 @@ def PRelu(X: Tensor, slope: Tensor) -> Tensor:
 
 def _gated(gate: Tensor, value: Tensor, formula: Activation, parameter: float | str) -> Tensor:
     require(gate.shape == value.shape, f"the gate {gate.shape} and the value {value.shape} must have one shape")
-    return (formula(_widened(gate), parameter) * _widened(value)).astype(gate.dtype)
+    return (formula(_widened(gate), parameter) * value).astype(gate.dtype)
 
 
 @operator()
@@ -141,14 +148,14 @@ def _biased(x: Tensor, bias: Tensor | None) -> Tensor:
     if bias is None:
         return _widened(x)
     require(bias.shape == x.shape[-1:], f"the bias must have the shape {x.shape[-1:]}, not {bias.shape}")
-    return _widened(x) + _widened(bias)
+    return _widened(x) + bias
 
 
 @operator(domain=MICROSOFT)
 def BiasAdd(X: Tensor, bias: Tensor, skip: Tensor) -> Tensor:
     """X + bias + skip."""
     require(skip.shape == X.shape, f"skip must have the input's shape, {X.shape}, not {skip.shape}")
-    return (_biased(X, bias) + _widened(skip)).astype(X.dtype)
+    return (_biased(X, bias) + skip).astype(X.dtype)
 
 
 @operator(domain=MICROSOFT)

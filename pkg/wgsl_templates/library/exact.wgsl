@@ -59,3 +59,33 @@ fn exact_multiply(a: f32, b: f32) -> f32 {
   }
   return from_bits(bits);
 }
+
+// C's `fmod`, which has the sign of a and is always exact: long division on the significands, 8 bits at a time.
+fn exact_remainder(a: f32, b: f32) -> f32 {
+  if ((magnitude(a) >= INFINITY_BITS) | (magnitude(b) == 0u) | is_nan(b)) { return not_a_number(); }
+  if (magnitude(a) < magnitude(b)) { return a; }
+  let top = float_parts(magnitude(a));
+  let bottom = float_parts(magnitude(b));
+  var rest = top.significand % bottom.significand;
+  for (var left = top.exponent - bottom.exponent; left > 0; left -= 8) {
+    rest = (rest << u32(min(left, 8))) % bottom.significand;
+  }
+  let parts = float_parts(bitcast<u32>(f32(i32(rest))));
+  let bits = nearest_float(parts.significand << 2u, parts.exponent + bottom.exponent - 2);
+  return from_bits(select(bits, 0u, rest == 0u) | sign_of(a));
+}
+
+// With the sign of b.
+fn exact_modulo(a: f32, b: f32) -> f32 {
+  let rest = exact_remainder(a, b);
+  return with_sign_of(select(rest, rest + b, (magnitude(rest) != 0u) & (sign_of(rest) != sign_of(b))), b);
+}
+
+// round_to_int(exact_divide(a, b)). WGSL's own division gives the same unless it lands next to a tie.
+fn rounded_quotient(a: f32, b: f32) -> i32 {
+  let guess = a / b;
+  let whole = round(guess);
+  let ordinary = (magnitude(b) - 0x10000000u < 0x60000000u) & (magnitude(a) < INFINITY_BITS) & (magnitude(guess) < 0x48000000u);
+  if (ordinary & (abs(guess - whole) + abs(guess) * 0x1p-20f < 0.5)) { return i32(whole); }
+  return round_to_int(exact_divide(a, b));
+}

@@ -63,7 +63,7 @@ fn decode_float8_e8m0fnu(bits: u32) -> f32 {
   return from_bits((field << 23u) | select(0u, 0x400000u, (field == 0u) | (field == 0xffu)));
 }
 
-// Only powers of two arrive here: Cast has rounded already.
+// Toward zero. Cast rounds with `round_to_octave`.
 fn encode_float8_e8m0fnu(value: f32) -> u32 { return magnitude(value) >> 23u; }
 
 // The 4- and 6-bit types have neither infinity nor NaN, and saturate.
@@ -84,3 +84,11 @@ fn encode_float6_e2m3fn(value: f32) -> u32 { return encode_finite(value, 6u, 3u,
 
 fn decode_float6_e3m2fn(bits: u32) -> f32 { return decode_finite(bits, 6u, 2u, 3u); }
 fn encode_float6_e3m2fn(value: f32) -> u32 { return encode_finite(value, 6u, 2u, 3u); }
+
+// The code of a float8_e8m0fnu. Adding `nudge` to the fraction's bits decides how it rounds.
+fn round_to_octave(value: f32, nudge: u32, saturating: bool) -> u32 {
+  let bits = magnitude(value);
+  // The least code stands for a subnormal, whose fraction starts one bit lower.
+  let code = select((bits + nudge) >> 23u, (2u * max(bits, 0x400000u) - 0x800000u + nudge) >> 23u, bits < 0x800000u);
+  return select(select(select(code, 0xffu, bits < 0x400000u), min(code, 0xfeu), saturating), 0xffu, is_nan(value));
+}
