@@ -1,0 +1,63 @@
+"""Reading at indices. A negative index counts from the end, and one that is out of range is an error."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..dtypes import Array
+from ..errors import require
+from ..layout import Layout, axis_of
+from ..tensor import Tensor
+from .launching import generate
+from .pointwise import on_host
+from .selection import Selection
+
+
+def _gather_on_host(x: Tensor, selection: Selection) -> Array:
+    def positions(layout: Layout) -> Array:
+        coordinates = np.indices(layout.shape, sparse=True)
+        return np.asarray(layout.offset + sum(map(np.multiply, coordinates, layout.strides)))
+
+    indices, (sizes, strides, _) = selection.indices.value(), selection.indexed
+    inside = (indices >= np.negative(sizes)) & (indices < sizes)
+    require(inside.all(), selection.arguments()["fault"])
+    stored = x.viewed(Layout.dense([x.storage.nbytes * 8 // x.dtype.bits])).value()
+    return np.asarray(stored[positions(selection.base) + indices.astype(np.int64) % sizes @ strides])
+
+
+def gather(x: Tensor, selection: Selection, order: Sequence[int] | None = None) -> Tensor:
+    """The elements of `x` that a selection from its layout picks, stored in `order`."""
+    bits, shape = x.raw, selection.shape
+    if selection.base.size:
+        y = on_host(
+            lambda *_: _gather_on_host(bits, selection), [bits, selection.indices], bits.dtype, selection.base.size
+        )
+        if y is not None:
+            return y.view(x.dtype)
+    stored = selection if order is None else selection.transpose(order)
+    quads = stored.by_quads and 8 <= x.dtype.bits <= 32
+    return generate("gather", shape, bits.dtype, order=order, quads=quads, **stored.arguments(x=bits)).view(x.dtype)
+
+
+def take(x: Tensor, indices: Tensor, axis: int) -> Tensor:
+    """NumPy's `take`. A single index that is known gives a view."""
+    axis = axis_of(axis, x.ndim)
+    if indices.size == 1 and (known := indices.known) is not None:
+        return x[*[slice(None)] * axis, int(known.item()), *[None] * indices.ndim]
+    selection = Selection.slices(x.layout, indices[..., None], axis)
+    if x.storage.constant or x.layout.repeats:
+        return gather(x, selection)
+    # The axes of the indices stand where the indexed one did, so that channels-last stays so.
+    becomes = [[at] for at in range(len(selection.shape))]
+    becomes[axis : axis + indices.ndim] = [[*range(axis, axis + indices.ndim)]]
+    return gather(x, selection, [new for old in x.layout.order for new in becomes[old]])
+
+
+def take_along(x: Tensor, indices: Tensor, axis: int) -> Tensor:
+    """ONNX's GatherElements. The result has the shape of `indices`, which may be a broadcast view."""
+    return gather(x, Selection.along(x.layout, indices, axis_of(axis, x.ndim)))
+
+
+def take_slices(x: Tensor, indices: Tensor, batch_axes: int = 0) -> Tensor:
+    """ONNX's GatherND."""
+    return gather(x, Selection.slices(x.layout, indices, batch_axes, batch_axes))
