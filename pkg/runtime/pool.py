@@ -42,6 +42,8 @@ class Pool:
         self.peak = 0
         self._idle: dict[tuple[int, int], list[Buffer]] = {}  # by size and usage, least recently used first
         self._returned: deque[Buffer] = deque()
+        # Buffers that a finalizer will give back. Unless held here, one in a garbage cycle would be finalized too.
+        self.awaited: set[Buffer] = set()
 
     @property
     def held(self) -> int:
@@ -68,6 +70,7 @@ class Pool:
     def give_back(self, buffer: Buffer) -> None:
         """Safe from any thread and from a finalizer."""
         self._returned.append(buffer)
+        self.awaited.discard(buffer)
 
     def trim(self, budget: int = 0) -> None:
         """Free idle buffers, the longest unused first, until the rest fit in `budget` bytes."""

@@ -36,6 +36,8 @@ class Storage:
 
     def adopt(self, gpu: Gpu, buffer: Buffer, verdicts: tuple[Verdict, ...] = ()) -> None:
         self.gpu, self.buffer, self.verdicts, self.writers = gpu, buffer, verdicts, []
+        if not self.constant:
+            gpu.pool.awaited.add(buffer)
 
     def on(self, gpu: Gpu) -> Buffer:
         """The buffer with these bytes, uploaded on first use."""
