@@ -42,7 +42,8 @@ class Chain:
     @property
     def bindings(self) -> int:
         reads = [*self.operands.values(), *(self.head.reads.values() if self.head else ())]
-        return sum(not is_inline(tensor) for tensor in reads) + 1 + bool(self.head and self.head.fault)
+        others = len(self.head.writes) + bool(self.head.fault) if self.head else 0
+        return sum(not is_inline(tensor) for tensor in reads) + 1 + others
 
 
 def _feeds_in_step(result: Tensor, reader: Step) -> bool:
@@ -65,10 +66,14 @@ def fuse(steps: Sequence[Step], wanted: Collection[Storage], max_bindings: int) 
 
     def host_chain(step: Step) -> int | None:
         result = step.result
-        if result is None or step.writes or result.storage in wanted or len(result.storage.writers) > 1:
+        if result is None or result.storage in wanted or not (users := readers[result.storage]):
             return None
-        users = readers[result.storage]
+        if any(len(output.storage.writers) > 1 for output in step.outputs):
+            return None
         at = chain_of[users[0]]
+        # Joining delays the step, so its other outputs must not be read until after that chain.
+        if any(chain_of[user] >= at for output in step.writes.values() for user in readers[output.storage]):
+            return None
         if not all(chain_of[user] == at and _feeds_in_step(result, user) for user in users):
             return None
         if len(chains[at].maps) >= MAX_CHAIN or (isinstance(step, Launch) and chains[at].head):
