@@ -29,11 +29,40 @@ class Tile:
 
 
 @dataclass(frozen=True)
+class Sharing:
+    """How the rows of reductions, normalizations and scans are shared. A step is one load by one invocation."""
+
+    threads: int  # the fewest invocations in a workgroup
+    team: int  # the most invocations that share a row
+    busy: int  # with fewer invocations than this, rows are shared more widely
+    stretch: int  # adjacent steps at which a team grows even so, to coalesce its loads
+    split: int  # steps at which filling the adapter is worth a second dispatch
+
+
+@dataclass(frozen=True)
+class AttentionTile:
+    """One way to share attention within a workgroup. A row is one query of one head."""
+
+    threads_m: int  # invocations along the rows
+    team: int  # invocations that share the keys of a row
+    rows: int  # of one invocation
+    cost: float  # relative time of one key for one row
+    staged: bool = False  # whether keys and values pass through workgroup memory
+
+    @property
+    def height(self) -> int:
+        return self.threads_m * self.rows
+
+
+@dataclass(frozen=True)
 class Schedule:
     name: str
     tiles: tuple[Tile, ...]
     busy_groups: int  # with fewer workgroups than this, long sums are split
     team: int  # the most invocations that share one sum
+    sharing: Sharing
+    attention: tuple[AttentionTile, ...]
+    recurrence: int  # the most invocations that carry one sequence through a recurrent layer
     packed_dot: bool  # whether to use packed 8-bit dot products where the adapter has them
 
 
@@ -50,6 +79,14 @@ HARDWARE = Schedule(
     ),
     busy_groups=128,
     team=256,
+    sharing=Sharing(threads=64, team=256, busy=32768, stretch=32, split=32),
+    attention=(
+        AttentionTile(64, 1, rows=1, cost=1, staged=True),
+        AttentionTile(4, 16, rows=1, cost=3),
+        AttentionTile(1, 64, rows=1, cost=4.5),
+        AttentionTile(1, 256, rows=1, cost=4.4),
+    ),
+    recurrence=256,
     packed_dot=True,
 )
 
@@ -66,6 +103,13 @@ SOFTWARE = Schedule(
     ),
     busy_groups=1,
     team=1,
+    sharing=Sharing(threads=16, team=16, busy=32, stretch=4096, split=1024),
+    attention=(
+        AttentionTile(8, 1, rows=2, cost=1),
+        AttentionTile(8, 1, rows=1, cost=1.5),
+        AttentionTile(1, 8, rows=1, cost=6),
+    ),
+    recurrence=8,
     packed_dot=False,
 )
 
