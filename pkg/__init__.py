@@ -1,6 +1,6 @@
 """Run ONNX operators and models on WebGPU, natively and in the browser."""
 
-from . import ops
+from . import kernels, ops
 from .errors import (
     BlockingError,
     DeviceError,
@@ -11,6 +11,7 @@ from .errors import (
     SoftwareAdapterWarning,
     UnsupportedError,
 )
+from .ops.registry import operator
 from .runtime.gpu import adapters, adapters_async, configure, connect, gpu
 from .runtime.plan import watch
 from .session import InferenceSession
@@ -32,6 +33,8 @@ __all__ = [
     "configure",
     "connect",
     "gpu",
+    "kernels",
+    "operator",
     "ops",
     "watch",
 ]

@@ -1,11 +1,12 @@
 """`InferenceSession`: a model, opened on a GPU."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
+from .device.protocol import Progress
 from .device.waiting import block
-from .errors import Error, InputError
+from .errors import Error, InputError, require
 from .execution.program import Program
 from .execution.transfer import detach, read
 from .feeds import as_value
@@ -25,20 +26,25 @@ OVERRIDABLE_SINCE = 4  # before this IR version, every initializer had to be lis
 class InferenceSession:
     """Runs an ONNX model. The first run with each set of input shapes records a plan, and later ones replay it."""
 
-    def __init__(self, source: Source) -> None:
-        """Open a model from a path, a URL, bytes or an `onnx.ModelProto`."""
-        block(self._open(source), "await InferenceSession.create(source)")
+    def __init__(self, source: Source, *, progress: Progress | None = None) -> None:
+        """Open a model from a path, a URL, bytes or an `onnx.ModelProto`.
+
+        During a download, `progress(url, done, total)` is called with counts of bytes. `total` may be None.
+        """
+        block(self._open(source, progress), "await InferenceSession.create(source)")
 
     @classmethod
-    async def create(cls, source: Source) -> Self:
+    async def create(cls, source: Source, *, progress: Progress | None = None) -> Self:
         """The async form of the constructor, which works in every browser."""
         session = cls.__new__(cls)
-        await session._open(source)
+        await session._open(source, progress)
         return session
 
-    async def _open(self, source: Source) -> None:
-        model, external = await load(source)
-        graph = read_graph(model, external)
+    async def _open(self, source: Source, progress: Progress | None) -> None:
+        model, external = await load(source, progress)
+        self.gpu = await connect()
+        with lock, self.gpu.active():
+            graph = read_graph(model, external)
         check_supported(graph)
         self._inputs = {name: graph.declared[name] for name in graph.inputs if name not in graph.constants}
         self._outputs = [graph.declared[name] for name in graph.outputs]
@@ -47,7 +53,6 @@ class InferenceSession:
             for name in graph.inputs
             if name in graph.constants and model.ir_version >= OVERRIDABLE_SINCE
         }
-        self.gpu = await connect()
         with lock, self.gpu.active():
             self._graph = optimize(graph)
         self._programs: dict[tuple[tuple[str, ...], bool], Program] = {}
@@ -65,23 +70,42 @@ class InferenceSession:
         return [self._graph.declared[name] for name in self._defaults]
 
     def run(
-        self, output_names: Sequence[str] | None, input_feed: Mapping[str, Any], *, on_gpu: bool = False
+        self,
+        output_names: Sequence[str] | None,
+        input_feed: Mapping[str, Any],
+        *,
+        on_gpu: bool = False,
+        donate: Collection[str] = (),
     ) -> list[Any]:
         """Compute the named outputs, or all of them.
 
         Feeds are arrays or Tensors. Results are new arrays, or with `on_gpu` Tensors, for which nothing waits.
         A sequence is a list, and an absent optional is None.
+
+        `donate` names inputs whose Tensors the run may overwrite, so that a cache is updated without a copy.
+        They cannot be used afterwards.
         """
-        return block(self.run_async(output_names, input_feed, on_gpu=on_gpu), "await session.run_async(...)")
+        return block(
+            self.run_async(output_names, input_feed, on_gpu=on_gpu, donate=donate), "await session.run_async(...)"
+        )
 
     async def run_async(
-        self, output_names: Sequence[str] | None, input_feed: Mapping[str, Any], *, on_gpu: bool = False
+        self,
+        output_names: Sequence[str] | None,
+        input_feed: Mapping[str, Any],
+        *,
+        on_gpu: bool = False,
+        donate: Collection[str] = (),
     ) -> list[Any]:
         """The async form of `run`, which works in every browser."""
         if self._closed:
             raise Error("this session is closed")
         program = self._program(tuple(output_names or self._graph.outputs), on_gpu)
-        results = await program.run(self._checked(input_feed))
+        values = self._checked(input_feed)
+        for name in donate:
+            require(name in input_feed, f"{name!r} cannot be donated, since it is not fed")
+        donated = {it.storage for it in tensors_in(values[name] for name in donate) if not it.storage.constant}
+        results = await program.run(values, donated)
         if on_gpu:
             detach(self.gpu, results)
             return results

@@ -4,7 +4,7 @@ import sys
 from importlib import import_module
 from typing import Protocol, cast
 
-from .protocol import Adapter, Device
+from .protocol import Adapter, Device, Download, Progress
 
 
 class Platform(Protocol):
@@ -15,7 +15,8 @@ class Platform(Protocol):
 
     async def open_device(self, choice: str | None, baseline: bool) -> Device: ...
 
-    async def fetch(self, url: str) -> bytes: ...
+    async def fetch(self, url: str, progress: Progress) -> Download:
+        """Raises OSError on a failure."""
 
 
 def platform() -> Platform:

@@ -45,9 +45,11 @@
       }
     },
 
-    bind(pipeline, uniforms, offset, size, ...buffers) {
-      const resources = [{ buffer: uniforms, offset, size }, ...buffers.map((buffer) => ({ buffer }))];
-      const entries = resources.map((resource, binding) => ({ binding, resource }));
+    bind(pipeline, ...ranges) {
+      const entries = Array.from({ length: ranges.length / 3 }, (_, binding) => {
+        const [buffer, offset, size] = ranges.slice(3 * binding);
+        return { binding, resource: { buffer, offset, size } };
+      });
       return device.createBindGroup({ layout: pipeline.getBindGroupLayout(0), entries });
     },
 

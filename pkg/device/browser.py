@@ -1,17 +1,30 @@
 """The device protocol on `navigator.gpu`, under Pyodide."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from functools import cache
 from importlib.resources import files
+from itertools import chain
 from typing import Any
 
 import js
 import numpy as np
 from pyodide.code import run_js
-from pyodide.ffi import JsException, can_run_sync, run_sync, to_js
+from pyodide.ffi import JsException, can_run_sync, create_proxy, run_sync, to_js
 
 from ..dtypes import Array
 from ..errors import BlockingError, DeviceError
-from .protocol import DEFAULT_LIMITS, OPTIONAL_FEATURES, PACKED_DOT, Adapter, Command, Handle, Shader
+from .protocol import (
+    DEFAULT_LIMITS,
+    OPTIONAL_FEATURES,
+    PACKED_DOT,
+    Adapter,
+    Command,
+    Download,
+    Handle,
+    Progress,
+    Range,
+    Shader,
+)
 from .waiting import blocking
 
 _ADVICE = (
@@ -78,17 +91,33 @@ async def open_device(choice: str | None, baseline: bool) -> "BrowserDevice":
     return BrowserDevice(about, await _wait(lambda: adapter.requestDevice(_to_js(descriptor))))
 
 
-async def fetch(url: str) -> bytes:
-    response = await _wait(lambda: js.fetch(url), OSError)
-    if not response.ok:
-        raise OSError(f"HTTP Error {response.status}: {response.statusText}")
-    return bytes((await _wait(lambda: response.arrayBuffer(), OSError)).to_bytes())
+@cache
+def _script(name: str) -> Any:
+    return run_js(files(__package__).joinpath(name).read_text("utf-8"))
+
+
+class _Fetched:
+    def __init__(self, data: Any) -> None:
+        self._data, self.size = data, int(data.length)
+
+    def read(self, offset: int, length: int) -> Array:
+        piece = np.empty(length, np.uint8)
+        self._data.subarray(offset, offset + length).assign_to(piece)
+        return piece
+
+
+async def fetch(url: str, progress: Progress) -> Download:
+    report = create_proxy(lambda done, total: progress(url, done, total or None))
+    try:
+        return _Fetched(await _wait(lambda: _script("download.js")(url, report), OSError))
+    finally:
+        report.destroy()
 
 
 class BrowserDevice:
     def __init__(self, adapter: Adapter, device: Any) -> None:
         self.adapter = adapter
-        self._glue = run_js(files(__package__).joinpath("browser.js").read_text("utf-8"))(device)
+        self._glue = _script("browser.js")(device)
 
     @property
     def lost(self) -> bool:
@@ -106,8 +135,8 @@ class BrowserDevice:
             return list(self._glue.compile(described))  # so that `ops` work without JSPI
         return list(await _wait(lambda: self._glue.compileAsync(described)))
 
-    def bind(self, pipeline: Handle, uniforms: Handle, offset: int, size: int, buffers: Sequence[Handle]) -> Handle:
-        return self._glue.bind(pipeline, uniforms, offset, size, *buffers)
+    def bind(self, pipeline: Handle, ranges: Sequence[Range]) -> Handle:
+        return self._glue.bind(pipeline, *chain.from_iterable(ranges))
 
     def record(self, commands: Sequence[Command]) -> Handle:
         return _to_js([list(command) for command in commands])

@@ -3,8 +3,11 @@
 import asyncio
 import re
 import sys
+import weakref
 from collections.abc import Callable, Sequence
 from functools import cache, wraps
+from http.client import HTTPException
+from tempfile import TemporaryFile
 from typing import Any, ParamSpec, TypeVar
 from urllib.request import urlopen
 
@@ -13,7 +16,18 @@ import wgpu
 
 from ..dtypes import Array
 from ..errors import DeviceError
-from .protocol import DEFAULT_LIMITS, OPTIONAL_FEATURES, PACKED_DOT, Adapter, Command, Handle, Shader
+from .protocol import (
+    DEFAULT_LIMITS,
+    OPTIONAL_FEATURES,
+    PACKED_DOT,
+    Adapter,
+    Command,
+    Download,
+    Handle,
+    Progress,
+    Range,
+    Shader,
+)
 from .waiting import blocking
 
 P = ParamSpec("P")
@@ -82,12 +96,29 @@ async def open_device(choice: str | None, baseline: bool) -> "NativeDevice":
     raise DeviceError(f"no adapter matches {choice!r}. This machine has: {'; '.join(found)}")
 
 
-async def fetch(url: str) -> bytes:
-    def download() -> bytes:
-        with urlopen(url, timeout=60) as response:
-            return bytes(response.read())
+class _Spooled:
+    def __init__(self, url: str, progress: Progress) -> None:
+        self._file = TemporaryFile()  # noqa: SIM115 - it lives as long as this object
+        weakref.finalize(self, self._file.close)
+        self.size = 0
+        try:
+            with urlopen(url, timeout=60) as response:
+                total = response.length
+                while piece := response.read(1 << 20):
+                    self.size += self._file.write(piece)
+                    progress(url, self.size, total)
+        except HTTPException as error:
+            raise OSError(repr(error)) from error
+        if self.size < (total or 0):
+            raise OSError(f"the connection closed after {self.size:,} of {total:,} bytes")
 
-    return download() if blocking.get() else await asyncio.to_thread(download)
+    def read(self, offset: int, length: int) -> Array:
+        self._file.seek(offset)
+        return np.frombuffer(self._file.read(length), np.uint8)
+
+
+async def fetch(url: str, progress: Progress) -> Download:
+    return _Spooled(url, progress) if blocking.get() else await asyncio.to_thread(_Spooled, url, progress)
 
 
 class NativeDevice:
@@ -129,9 +160,8 @@ class NativeDevice:
         return pipeline, layout
 
     @_checked
-    def bind(self, pipeline: Handle, uniforms: Handle, offset: int, size: int, buffers: Sequence[Handle]) -> Handle:
-        resources = [{"buffer": uniforms, "offset": offset, "size": size}, *({"buffer": it} for it in buffers)]
-        entries = [{"binding": binding, "resource": resource} for binding, resource in enumerate(resources)]
+    def bind(self, pipeline: Handle, ranges: Sequence[Range]) -> Handle:
+        entries = [{"binding": binding, "resource": it._asdict()} for binding, it in enumerate(ranges)]
         return self._device.create_bind_group(layout=pipeline[1], entries=entries)
 
     def record(self, commands: Sequence[Command]) -> Handle:

@@ -1,6 +1,6 @@
 """What the runtime needs from a WebGPU implementation."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
@@ -49,11 +49,29 @@ class Shader(NamedTuple):
         return ["uniform", *["read-only-storage"] * self.reads, *["storage"] * self.writes]
 
 
+class Range(NamedTuple):
+    buffer: Handle
+    offset: int
+    size: int
+
+
 class Command(NamedTuple):
     pipeline: Handle
     bind_group: Handle
     x: int
     y: int
+
+
+# Called with a URL, the bytes that have arrived, and the total if the server states it.
+Progress = Callable[[str, int, int | None], object]
+
+
+class Download(Protocol):
+    """A fetched file, held outside Python's heap."""
+
+    size: int
+
+    def read(self, offset: int, length: int) -> Array: ...
 
 
 class Device(Protocol):
@@ -72,7 +90,7 @@ class Device(Protocol):
 
     async def compile(self, shaders: Sequence[Shader]) -> list[Handle]: ...
 
-    def bind(self, pipeline: Handle, uniforms: Handle, offset: int, size: int, buffers: Sequence[Handle]) -> Handle: ...
+    def bind(self, pipeline: Handle, ranges: Sequence[Range]) -> Handle: ...
 
     def record(self, commands: Sequence[Command]) -> Handle:
         """The commands in the form that `submit` replays fastest."""

@@ -1,5 +1,7 @@
 """The run loop is async code. The blocking API drives it here, while devices wait in place."""
 
+import asyncio
+import time
 from collections.abc import Coroutine
 from contextvars import ContextVar
 from typing import Any, TypeVar
@@ -8,6 +10,18 @@ T = TypeVar("T")
 
 # During a blocking call, the name of its async form.
 blocking: ContextVar[str | None] = ContextVar("blocking", default=None)
+
+
+_LONGEST_TURN = 0.05  # seconds
+_last_pause = 0.0
+
+
+async def give_way() -> None:
+    """Let other tasks, and cancellation, in during a long loop that never has to wait for the GPU."""
+    global _last_pause
+    if not blocking.get() and time.monotonic() - _last_pause > _LONGEST_TURN:
+        await asyncio.sleep(0)
+        _last_pause = time.monotonic()
 
 
 def block(coroutine: Coroutine[Any, Any, T], async_form: str) -> T:

@@ -11,7 +11,7 @@ from ..device.waiting import block
 from ..errors import InputError, require
 from ..model.graph import NEWEST, Graph, Node
 from ..model.signatures import Parameter, Signature, signature_at
-from ..ops.registry import INTERNAL, operators
+from ..ops.registry import INTERNAL, Operator, operators
 from ..runtime.gpu import Gpu, gpu
 from ..tensor import Tensor, Value, constant, wrap
 from .program import Program
@@ -19,12 +19,12 @@ from .transfer import detach
 
 
 def function_for(name: str) -> Callable[..., Any] | None:
-    domains = sorted(domain for domain, known in operators() if known == name and domain != INTERNAL)
-    if not domains:
+    usual = min((domain for domain, known in operators() if known == name and domain != INTERNAL), default=None)
+    if usual is None:
         return None
 
-    def call(*inputs: Any, domain: str = domains[0], opset: int = NEWEST, outputs: int = 0, **keywords: Any) -> Any:
-        require(domain in domains, f"{name} is in the domains {domains}, not in {domain!r}")
+    def call(*inputs: Any, domain: str = usual, opset: int = NEWEST, outputs: int = 0, **keywords: Any) -> Any:
+        require((domain, name) in operators(), f"the domain {domain!r} has no operator {name}")
         signature = signature_at(domain, name, opset)
         arguments = _with_named_inputs(signature, inputs, keywords)
         values = _as_values(signature, arguments)
@@ -32,19 +32,21 @@ def function_for(name: str) -> Callable[..., Any] | None:
         attributes = tuple((key, _frozen(value)) for key, value in keywords.items() if value is not None)
         names = tuple("" if value is None else f"input {at}" for at, value in enumerate(values))
         device = gpu()
-        program = _program(device, domain, name, opset, names, count, attributes)
+        build = _program.__wrapped__ if keywords.get("seed") is not None else _program  # a seed starts afresh
+        program = build(device, operators()[domain, name], domain, name, opset, names, count, attributes)
         results = block(program.run(dict(zip(names, values, strict=True))), "await InferenceSession.run_async")
         detach(device, results)
         return results[0] if count == 1 else tuple(results)
 
     call.__name__ = call.__qualname__ = name
-    call.__doc__ = operators()[domains[0], name].function.__doc__
+    call.__doc__ = operators()[usual, name].function.__doc__
     return call
 
 
 @lru_cache(maxsize=256)
 def _program(
     device: Gpu,
+    _operator: Operator,  # in the key, since a notebook may register a name again
     domain: str,
     name: str,
     opset: int,

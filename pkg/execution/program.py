@@ -4,20 +4,25 @@ Most graphs are one segment. A segment ends where a node asks for a value that o
 shape, or where an async operator, such as `Loop`, must run anew each time.
 """
 
-from collections import OrderedDict
-from collections.abc import Hashable, Mapping, Sequence
+from collections import Counter, OrderedDict
+from collections.abc import Hashable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
+from itertools import count
+
+import numpy as np
 
 from ..dtypes import Array
 from ..model.graph import Graph, Node
 from ..ops.binding import BoundNode
 from ..runtime.gpu import Gpu, lock
-from ..tensor import NeedsValue, Tensor, Value, answers
+from ..runtime.storage import Storage
+from ..tensor import NeedsValue, Tensor, Value, answers, tensors_in, wrap
 from .recording import Recording, compute, placeholder, signature
 from .transfer import read
 
 MAX_RECORDINGS = 64  # for each graph; the least recently used one goes
 MAX_REMEMBERED_ANSWER = 4096  # bytes; a plan that depends on more data than this is used once
+RUN = "\0run"  # the name of the run's number, an input that no model can have
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,15 @@ class Segment:
     end: int  # the first node that it does not cover
     names: list[str]  # the values that later nodes need
     recording: Recording  # of those values, and then of the one that node `end` asks for, if any
+
+
+def _expendable(values: Mapping[str, Value], donated: Set[Storage]) -> tuple[str, ...]:
+    """The names of the donated tensors that no other value shares."""
+    if not donated:
+        return ()
+    holders = Counter(tensor.storage for tensor in tensors_in(values.values()))
+    tensors = ((name, value) for name, value in values.items() if isinstance(value, Tensor))
+    return tuple(name for name, it in tensors if it.storage in donated and holders[it.storage] == 1)
 
 
 class Program:
@@ -35,15 +49,19 @@ class Program:
         self._nodes = [BoundNode(self._with_bodies(node)) for node in graph.nodes]
         self._last_read = {name: at for at, node in enumerate(graph.nodes) for name in node.reads}
         self._last_read |= dict.fromkeys(graph.outputs, len(graph.nodes))
+        self._last_read |= {RUN: at for at, node in enumerate(self._nodes) if node.counts_runs}
+        self._runs = count()
         self._segments: OrderedDict[Hashable, Segment] = OrderedDict()
 
     def _with_bodies(self, node: Node) -> Node:
         bodies = {name: Body(graph, Program(graph, self._gpu)) for name, graph in node.subgraphs.items()}
         return replace(node, attributes=node.attributes | bodies) if bodies else node
 
-    async def run(self, inputs: Mapping[str, Value]) -> list[Value]:
-        """The graph's outputs. Their work is submitted, and may still be running."""
+    async def run(self, inputs: Mapping[str, Value], donated: Set[Storage] = frozenset()) -> list[Value]:
+        """The graph's outputs. Their work is submitted, and may still be running. It may overwrite `donated`."""
         values = {name: value for name, value in inputs.items() if name in self._last_read}
+        if RUN in self._last_read:
+            values[RUN] = wrap(np.array(next(self._runs) % 2**32, np.uint32))
         await compute(self._gpu, list(values.values()))
         at = 0
         given: list[Array] = []
@@ -52,7 +70,7 @@ class Program:
                 values = await self._run_async_node(at, values)
                 at += 1
                 continue
-            segment = await self._segment(at, given, values)
+            segment = await self._segment(at, given, values, _expendable(values, donated))
             *results, question = segment.recording.replay(list(values.values()))
             values = dict(zip(segment.names, results, strict=True))
             given = given if segment.end == at else []
@@ -81,15 +99,17 @@ class Program:
         await compute(self._gpu, list(values.values()))
         return values
 
-    async def _segment(self, start: int, given: Sequence[Array], values: Mapping[str, Value]) -> Segment:
+    async def _segment(
+        self, start: int, given: Sequence[Array], values: Mapping[str, Value], donated: tuple[str, ...]
+    ) -> Segment:
         remembered = all(answer.nbytes <= MAX_REMEMBERED_ANSWER for answer in given)
         told = tuple((answer.shape, answer.tobytes()) for answer in given) if remembered else None
-        key = start, told, tuple(values), tuple(map(signature, values.values()))
+        key = start, told, donated, tuple(values), tuple(map(signature, values.values()))
         with lock:
             if segment := self._segments.get(key):
                 self._segments.move_to_end(key)
                 return segment
-            segment = self._trace(start, given, values)
+            segment = self._trace(start, given, values, donated)
         await segment.recording.build()
         if remembered:
             with lock:
@@ -98,7 +118,9 @@ class Program:
                     self._segments.popitem(last=False)
         return segment
 
-    def _trace(self, start: int, given: Sequence[Array], actual: Mapping[str, Value]) -> Segment:
+    def _trace(
+        self, start: int, given: Sequence[Array], actual: Mapping[str, Value], donated: Sequence[str]
+    ) -> Segment:
         values = {name: placeholder(value) for name, value in actual.items()}
         inputs = list(values.values())
         end, question = start, None
@@ -106,14 +128,15 @@ class Program:
         try:
             with self._gpu.active():
                 while end < len(self._nodes) and not (node := self._nodes[end]).is_async:
-                    values |= node.call([self._look_up(name, values) for name in node.inputs])
+                    values |= node.call([self._look_up(name, values) for name in node.inputs], values.get(RUN))
                     end += 1
         except NeedsValue as request:
             question = request.tensor
         finally:
             answers.reset(token)
         live = self._live(values, end)
-        return Segment(end, list(live), Recording(self._gpu, inputs, [*live.values(), question]))
+        recording = Recording(self._gpu, inputs, [*live.values(), question], [values[name] for name in donated])
+        return Segment(end, list(live), recording)
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,17 @@
 """From tensors with recorded steps to a plan that computes them."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from ..kernels.lowering import lower
-from ..kernels.steps import pending_steps
+from ..kernels.steps import Map, Step, pending_steps
 from ..runtime.gpu import Gpu, lock
-from ..runtime.plan import Plan, check_limits
+from ..runtime.plan import Plan
 from ..runtime.storage import Storage
 from ..tensor import Tensor, Value, map_tensors, tensors_in
 
 COMPARED_BY_VALUE = 64  # elements; larger constants are told apart by identity
+REPACKING_BUDGET = 2 << 20  # bytes of weights that are held in both their old and their new layout
 
 
 def signature(value: Value) -> Hashable:
@@ -17,7 +19,7 @@ def signature(value: Value) -> Hashable:
     if not isinstance(value, Tensor):
         return None if value is None else tuple(map(signature, value))
     if not value.storage.constant:
-        return value.dtype.code, value.layout
+        return value.dtype.code, value.layout, value.storage.nbytes
     if value.size <= COMPARED_BY_VALUE and (known := value.known) is not None:
         return value.dtype.code, value.shape, known.tobytes()
     return value.dtype.code, value.layout, value.storage
@@ -38,11 +40,28 @@ def _variables(values: Iterable[Value]) -> list[Storage]:
     return [tensor.storage for tensor in tensors_in(values) if not tensor.storage.constant]
 
 
+def _batches(constants: Sequence[Storage]) -> Iterator[list[Storage]]:
+    batch: list[Storage] = []
+    size = 0
+    for storage in constants:
+        if batch and size + storage.nbytes > REPACKING_BUDGET:
+            yield batch
+            batch, size = [], 0
+        batch.append(storage)
+        size += storage.nbytes
+    if batch:
+        yield batch
+
+
 class Recording:
     """Computes `outputs` from any values that have the signatures of the placeholders `inputs`."""
 
-    def __init__(self, gpu: Gpu, inputs: Sequence[Value], outputs: Sequence[Value]) -> None:
+    def __init__(
+        self, gpu: Gpu, inputs: Sequence[Value], outputs: Sequence[Value], donated: Sequence[Value] = ()
+    ) -> None:
+        """The plan may overwrite the inputs that are `donated`."""
         self._gpu = gpu
+        self._donated = set(_variables(donated)) - set(_variables(outputs))
         self._inputs = _variables(inputs)
         self._outputs = outputs
         self._computed = [storage for storage in dict.fromkeys(_variables(outputs)) if storage.writers]
@@ -53,14 +72,37 @@ class Recording:
         gpu = self._gpu
         with lock:
             steps, constants = pending_steps((it.storage for it in tensors_in(self._outputs)), constant=False)
-            once = lower(gpu, pending_steps(constants, constant=True)[0], set(constants))
-            always = lower(gpu, steps, set(self._computed))
-            check_limits(gpu, [*once, *always])
-            await gpu.compile(dispatch.kernel.shader for dispatch in (*once, *always))
-            if once:
-                Plan(gpu, once, [], constants).run([], constants)
+            copies = self._needless_copies(steps)
+            in_place = {step.result.storage: step.reads["0"].storage for step in copies}
+            always = lower(gpu, [step for step in steps if step not in copies], set(self._computed))
+            once = [(lower(gpu, pending_steps(it, constant=True)[0], set(it)), it) for it in _batches(constants)]
+            shaders = [it.kernel.shader for dispatches in (always, *(batch[0] for batch in once)) for it in dispatches]
+            await gpu.compile(shaders)
+            while once:  # so that each weight is freed as soon as it has been repacked
+                dispatches, batch = once.pop()
+                Plan(gpu, dispatches, [], batch).run([], batch)
             if always:
-                self._plan = Plan(gpu, always, self._inputs, self._computed)
+                self._plan = Plan(gpu, always, self._inputs, self._computed, in_place)
+
+    def _needless_copies(self, steps: Sequence[Step]) -> set[Map]:
+        """Copies of a donated input that nothing else reads, made only to be written into and returned."""
+        readers = Counter(tensor.storage for step in steps for tensor in step.reads.values()) if self._donated else {}
+
+        def needless(step: Map) -> bool:
+            source, copy = step.reads["0"], step.result.storage
+            whole = source.layout.contiguous and source.storage.nbytes == copy.nbytes
+            free = source.storage in self._donated and readers[source.storage] == 1
+            return (
+                whole
+                and free
+                and source.dtype is step.result.dtype
+                and copy in self._computed
+                and len(copy.writers) > 1
+            )
+
+        return {
+            step for step in steps if readers and isinstance(step, Map) and step.formula == "{0}" and needless(step)
+        }
 
     def replay(self, inputs: Sequence[Value]) -> list[Value]:
         given = _variables(inputs)

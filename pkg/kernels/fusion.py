@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field
 
+from ..runtime.gpu import Gpu
 from ..runtime.storage import Storage
 from ..tensor import Tensor
-from .operands import is_inline
+from .operands import bindings
 from .steps import Launch, Map, Step
 
 MAX_CHAIN = 48  # formulas in one kernel; longer shaders gain nothing and compile slowly
@@ -39,11 +40,11 @@ class Chain:
         reads = (tensor for step in self.maps for tensor in step.reads.values())
         return {access(tensor): tensor for tensor in reads if tensor.storage not in inside}
 
-    @property
-    def bindings(self) -> int:
-        reads = [*self.operands.values(), *(self.head.reads.values() if self.head else ())]
-        others = len(self.head.writes) + bool(self.head.fault) if self.head else 0
-        return sum(not is_inline(tensor) for tensor in reads) + 1 + others
+    def bindings(self, gpu: Gpu) -> int:
+        tensors = [*self.operands.values(), *(self.maps[-1].outputs if self.maps else ())]
+        if self.head:
+            tensors += [*self.head.reads.values(), *(self.head.writes.values() if self.maps else self.head.outputs)]
+        return sum(bindings(tensor, gpu) for tensor in tensors) + bool(self.head and self.head.fault)
 
 
 def _feeds_in_step(result: Tensor, reader: Step) -> bool:
@@ -54,7 +55,7 @@ def _feeds_in_step(result: Tensor, reader: Step) -> bool:
     )
 
 
-def fuse(steps: Sequence[Step], wanted: Collection[Storage], max_bindings: int) -> list[Chain]:
+def fuse(steps: Sequence[Step], wanted: Collection[Storage], gpu: Gpu) -> list[Chain]:
     """Working backwards, a step joins the chain that holds all its readers. A chain runs where its last step did."""
     readers: defaultdict[Storage, list[Step]] = defaultdict(list)
     for step in steps:
@@ -78,7 +79,7 @@ def fuse(steps: Sequence[Step], wanted: Collection[Storage], max_bindings: int) 
             return None
         if len(chains[at].maps) >= MAX_CHAIN or (isinstance(step, Launch) and chains[at].head):
             return None
-        return at if chains[at].preceded_by(step).bindings <= max_bindings else None
+        return at if chains[at].preceded_by(step).bindings(gpu) <= gpu.most_bindings else None
 
     for step in reversed(steps):
         if (at := host_chain(step)) is None:

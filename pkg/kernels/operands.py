@@ -5,6 +5,7 @@ from functools import cached_property
 
 from ..dtypes import DType
 from ..layout import Layout
+from ..runtime.gpu import Gpu
 from ..tensor import Tensor
 from .steps import Uniforms
 
@@ -14,6 +15,10 @@ def is_inline(tensor: Tensor) -> bool:
     return (
         tensor.storage.static and tensor.dtype.bits >= 8 and tensor.size > 0 and tensor.layout.merged().strides == (0,)
     )
+
+
+def bindings(tensor: Tensor, gpu: Gpu) -> int:
+    return 0 if is_inline(tensor) else tensor.storage.pages(gpu)
 
 
 @dataclass(frozen=True)
@@ -55,23 +60,19 @@ class Place:
 
 @dataclass(frozen=True)
 class Operand(Place):
-    tensor: Tensor
+    dtype: DType
+    pages: int  # the bindings that it takes
+    value: int  # its bits, if it takes none
 
     @staticmethod
-    def of(name: str, tensor: Tensor) -> "Operand":
-        return Operand(name, tensor.layout, tensor)
+    def of(name: str, tensor: Tensor, gpu: Gpu) -> "Operand":
+        value = int(tensor.raw[(0,) * tensor.ndim].value()) if is_inline(tensor) else 0
+        return Operand(name, tensor.layout, tensor.dtype, bindings(tensor, gpu), value)
 
     @property
-    def dtype(self) -> DType:
-        return self.tensor.dtype
-
-    @cached_property
     def inline(self) -> bool:
-        return is_inline(self.tensor)
+        return self.pages == 0
 
     @property
     def uniforms(self) -> Uniforms:
-        if not self.inline:
-            return super().uniforms
-        bits = int(self.tensor.raw[(0,) * self.rank].value())
-        return {**super().uniforms, f"{self.name}_value": (bits, bits >> 32)}
+        return {**super().uniforms, f"{self.name}_value": (self.value, self.value >> 32)}

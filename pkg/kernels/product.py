@@ -1,22 +1,34 @@
 """The one matrix product. A convolution is the same product, with a window in its loads."""
 
 from math import prod
+from typing import NamedTuple
+
+import numpy as np
 
 from ..device.protocol import PACKED_DOT
 from ..dtypes import float32, int32
-from ..errors import require
-from ..layout import broadcast_shapes, ceil_div, round_up
+from ..errors import LimitError, require
+from ..layout import Shape, broadcast_shapes, ceil_div, round_up
 from ..runtime.gpu import gpu
 from ..runtime.schedules import Schedule, Tile
 from ..tensor import Tensor, empty
 from .copying import channels_last, pack
 from .geometry import Window
-from .launching import launch
+from .launching import generate, launch
+from .pointwise import on_host
 from .reduction import SUM, reduce
 
 MAX_STEPS = 16384  # for one invocation: Mesa 22 silently stops looping at 65,535
 MIN_STEPS = 32  # below this, a share of a split sum costs more than it saves
 WORTH_PACKING = 64  # reads of each element that pay for a copy into the better order
+
+
+class Blocks(NamedTuple):
+    """Weights, [N, depth], that stand for `(code - zero) * scale`, with both [N, blocks] and `size` codes a block."""
+
+    scale: Tensor
+    zero: Tensor
+    size: int
 
 
 def _choose_tile(schedule: Schedule, m: int, n: int, quads: int) -> Tile:
@@ -43,6 +55,7 @@ def product(
     window: Window | None = None,
     a_zero: Tensor | None = None,
     b_zero: Tensor | None = None,
+    blocks: Blocks | None = None,
     batch_inside: bool = False,
 ) -> Tensor:
     """[*batch, M, N] sums over the last axis of `a`, [*batch, M, depth], and of `b`, [*batch, N, depth].
@@ -74,7 +87,8 @@ def product(
         "product",
         groups=groups * splits,
         threads=tile.threads,
-        reads={"a": a, "b": b, "a_zero": a_zero, "b_zero": b_zero},
+        reads={"a": a, "b": b, "a_zero": a_zero, "b_zero": b_zero}
+        | ({"block_scale": blocks.scale, "block_zero": blocks.zero} if blocks else {}),
         result=partial,
         quads=n % 4 == 0,
         places={"a_batch": a.layout.pick(range(len(batch))), "b_batch": b.layout.pick(range(len(batch)))},
@@ -95,6 +109,7 @@ def product(
             **(window.uniforms if window else {}),
         },
         tile=tile,
+        block_size=blocks and blocks.size,
         rank=rank,
         padded=bool(window and window.padded),
         lanes=min(depth, 4) or 4,
@@ -115,8 +130,27 @@ def _inner_axis_last(x: Tensor, order: tuple[int, ...], depth: int, reuse: int) 
     return view if view.layout.quad_aligned else pack(x, order).transpose(order)
 
 
+def _wide_matmul(a: Tensor, b: Tensor, shape: Shape) -> Tensor:
+    if (y := on_host(np.matmul, [a, b], a.dtype, prod(shape))) is not None:
+        return y
+    if a.shape[-1] > 3 * MAX_STEPS:
+        raise LimitError(f"a product of 64-bit integers can sum at most {3 * MAX_STEPS:,} terms")
+    starts = {
+        "row": a.layout._replace(shape=(*a.shape[:-1], 1)),
+        "column": b.layout._replace(shape=(*b.shape[:-2], 1, shape[-1])),
+    }
+    return generate(
+        "product64",
+        shape,
+        a.dtype,
+        reads={"a": a, "b": b},
+        places={name: layout.broadcast(shape) for name, layout in starts.items()},
+        uniforms={"depth": a.shape[-1], "a_along": a.layout.strides[-1], "b_along": b.layout.strides[-2]},
+    )
+
+
 def matmul(a: Tensor, b: Tensor, a_zero: Tensor | None = None, b_zero: Tensor | None = None) -> Tensor:
-    """NumPy's `matmul`, in float32 or int32. Zero points broadcast to [*batch, M] and [*batch, N]."""
+    """NumPy's `matmul`, in float32 or int32 for types that fit those. Zero points broadcast to [*batch, M] and [*batch, N]."""
     require(a.ndim and b.ndim, "a matrix product needs operands of rank 1 or more")
     if b.ndim == 1:
         return matmul(a, b[:, None], a_zero, b_zero)[..., 0]
@@ -125,6 +159,8 @@ def matmul(a: Tensor, b: Tensor, a_zero: Tensor | None = None, b_zero: Tensor | 
     (m, depth), n = a.shape[-2:], b.shape[-1]
     require(depth == b.shape[-2], f"the inner sizes of {a.shape} and {b.shape} differ")
     batch = broadcast_shapes(a.shape[:-2], b.shape[:-2])
+    if a.dtype.bits == 64:
+        return _wide_matmul(a, b, (*batch, m, n))
     a = _inner_axis_last(a, tuple(range(a.ndim)), depth, reuse=n)
     b = _inner_axis_last(b, (*range(b.ndim - 2), b.ndim - 1, b.ndim - 2), depth, reuse=m)
     rows = prod(a.shape[:-1])

@@ -1,10 +1,11 @@
 """Recorded work. Steps hang on the storage that they write, so the tensors of a trace form a graph."""
 
+import weakref
 from collections.abc import Iterable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from ..errors import LimitError
 from ..layout import Layout
@@ -21,6 +22,19 @@ MAX_ELEMENTS = 2**31 - 1
 
 current_node: ContextVar[str | None] = ContextVar("current_node", default=None)
 _serials = count()
+
+
+class _WeakView(Tensor):
+    """A step's only output. The storage holds the step, so a strong reference would leave both to the collector."""
+
+    __slots__ = ("_storage",)
+
+    def __init__(self, tensor: Tensor) -> None:
+        self._storage, self.dtype, self.layout = weakref.ref(tensor.storage), tensor.dtype, tensor.layout
+
+    @property
+    def storage(self) -> Storage:  # type: ignore[override]
+        return cast(Storage, self._storage())
 
 
 @dataclass(eq=False, kw_only=True)
@@ -44,7 +58,8 @@ class Step:
         # Repacking may move a weight later; this step keeps the layout that it was made for.
         self.reads = {name: tensor.viewed(tensor.layout) for name, tensor in self.reads.items()}
         self.writes = {name: tensor.viewed(tensor.layout) for name, tensor in self.writes.items()}
-        self.result = None if self.result is None else self.result.viewed(self.result.layout)
+        if self.result is not None:
+            self.result = self.result.viewed(self.result.layout) if self.writes else _WeakView(self.result)
         constant = all(tensor.storage.constant for tensor in self.reads.values())
         for output in self.outputs:
             output.storage.writers.append(self)

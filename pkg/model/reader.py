@@ -9,6 +9,7 @@ import numpy as np
 
 from ..dtypes import dtype_of
 from ..errors import LimitError, ModelError, UnsupportedError
+from ..runtime.gpu import gpu
 from ..tensor import Tensor, Value, constant
 from .graph import Graph, Node, ValueInfo, in_order
 from .proto import Message
@@ -84,7 +85,7 @@ class _Reader:
         self._serials = count(1)
 
     def graph(self, proto: Message, scope: _Scope) -> Graph:
-        constants: dict[str, Value] = {scope.name(it.name): read_tensor(it, self._external) for it in proto.initializer}
+        constants: dict[str, Value] = {scope.name(it.name): self._tensor(it) for it in proto.initializer}
         for sparse in proto.sparse_initializer:
             constants[scope.name(sparse.values.name)] = read_sparse_tensor(sparse, self._external)
         nodes = []
@@ -96,6 +97,13 @@ class _Reader:
         declared = {scope.name(it.name): describe(it.name, it.type) for it in (*proto.output, *proto.input)}
         inputs, outputs = ([scope.name(it.name) for it in values] for values in (proto.input, proto.output))
         return Graph(in_order(nodes), inputs, outputs, constants, declared)
+
+    def _tensor(self, proto: Message) -> Tensor:
+        """Large tensors go to the GPU one by one, so that the host never holds them all."""
+        tensor = read_tensor(proto, self._external)
+        if not tensor.storage.static:
+            tensor.storage.on(gpu())
+        return tensor
 
     def _nodes(self, protos: Iterable[Message], scope: _Scope) -> Iterator[Node]:
         for proto in protos:
@@ -137,9 +145,9 @@ class _Reader:
             case "strings":
                 return [item.decode(errors="replace") for item in value]
             case "t":
-                return read_tensor(value, self._external)
+                return self._tensor(value)
             case "tensors":
-                return [read_tensor(item, self._external) for item in value]
+                return [*map(self._tensor, value)]
             case "sparse_tensor":
                 return read_sparse_tensor(value, self._external)
             case "g":

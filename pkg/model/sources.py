@@ -10,6 +10,7 @@ from urllib.parse import quote, urljoin
 import numpy as np
 
 from ..device import platform
+from ..device.protocol import Download, Progress
 from ..dtypes import Array
 from ..errors import InputError, ModelError
 from .proto import Message, parse_model
@@ -23,11 +24,12 @@ class Serializable(Protocol):
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview | Serializable
 
 
-async def load(source: Source) -> tuple[Message, ExternalData]:
+async def load(source: Source, progress: Progress | None = None) -> tuple[Message, ExternalData]:
     if isinstance(source, str) and source.startswith(("http://", "https://")):
-        model = parse_model(await _download(source))
+        file = await _download(source, progress)
+        model = parse_model(file.read(0, file.size).tobytes())
         locations = dict.fromkeys(_locations(model))
-        files = {it: await _download(urljoin(source, quote(str(_relative(it))))) for it in locations}
+        files = {it: await _download(urljoin(source, quote(str(_relative(it)))), progress) for it in locations}
         return model, partial(_from_download, files)
     if isinstance(source, str | os.PathLike):
         path = Path(source)
@@ -42,9 +44,9 @@ async def load(source: Source) -> tuple[Message, ExternalData]:
     raise InputError(f"a model is a path, a URL, bytes or a ModelProto, not {type(source).__name__}")
 
 
-async def _download(url: str) -> bytes:
+async def _download(url: str, progress: Progress | None) -> Download:
     try:
-        return await platform().fetch(url)
+        return await platform().fetch(url, progress or (lambda *_: None))
     except OSError as error:
         raise ModelError(f"{url} cannot be downloaded: {error}") from error
 
@@ -88,9 +90,9 @@ def _from_folder(model: Path, location: str, offset: int, length: int) -> Array:
         raise ModelError(f"the external data {location!r} must be beside the model: {error.strerror}") from error
 
 
-def _from_download(files: dict[str, bytes], location: str, offset: int, length: int) -> Array:
-    _check_length(location, len(files[location]), offset + length)
-    return np.frombuffer(files[location], np.uint8, length, offset).copy()  # so that the whole file can go
+def _from_download(files: dict[str, Download], location: str, offset: int, length: int) -> Array:
+    _check_length(location, files[location].size, offset + length)
+    return files[location].read(offset, length)
 
 
 def _from_nowhere(location: str, offset: int, length: int) -> Array:

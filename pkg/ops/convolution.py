@@ -1,16 +1,34 @@
 """Convolutions in floats and in integers."""
 
+from math import prod
 from typing import Any
 
+import numpy as np
+
+from ..dtypes import Array, float64
 from ..errors import require
 from ..kernels.geometry import Window
 from ..kernels.product import convolve
 from ..kernels.quantization import multiplier, requantize
 from ..kernels.window import depthwise
-from ..tensor import Tensor
+from ..tensor import Tensor, constant
 from .activation import activate
 from .arguments import along_axis, per_channel, scalar
 from .registry import MICROSOFT, operator
+
+
+def _on_host(x: Array, w: Array, window: Window, group: int) -> Array:
+    """One matrix product for each tap."""
+    images, (filters, depth), pixels = len(x), w.shape[:2], prod(window.output)
+    padded = np.pad(x, [(0, 0), (0, 0), *zip(window.before, window.after, strict=True)])
+    y = np.zeros((images, group, filters // group, pixels))
+    for tap in np.ndindex(window.kernel):
+        axes = zip(tap, window.dilations, window.strides, window.output, strict=True)
+        met = padded[
+            :, :, *(slice(t * dilation, t * dilation + size * stride, stride) for t, dilation, stride, size in axes)
+        ]
+        y += w[:, :, *tap].reshape(group, filters // group, depth) @ met.reshape(images, group, depth, pixels)
+    return y.reshape(images, filters, *window.output)
 
 
 def _sums(
@@ -33,7 +51,9 @@ def _sums(
     window = Window.of(x.shape[2:], w.shape[2:], **geometry)
     x_zero = None if x_zero is None else scalar(x_zero, "x_zero_point")
     w_zero = None if w_zero is None else per_channel(w_zero, filters, "w_zero_point")
-    if w.shape[1] == 1 and filters // group < 4:
+    if x.dtype is float64:
+        y = constant(_on_host(x.value(), w.value(), window, group))
+    elif w.shape[1] == 1 and filters // group < 4:
         y = depthwise(x, w, window, x_zero, w_zero)
     else:
         y = convolve(x, w, window, group, x_zero, w_zero)

@@ -1,22 +1,24 @@
-"""Matrix products in floats and in integers."""
+"""Matrix products of floats and wide integers."""
 
 from ..dtypes import float32
-from ..errors import InputError, require
-from ..kernels.arithmetic import exact_multiply
+from ..errors import require
 from ..kernels.product import matmul
-from ..kernels.quantization import multiplier, requantize
 from ..tensor import Tensor
-from .arguments import per_channel, scalar
+from .activation import FastGelu, activate
 from .registry import MICROSOFT, operator
 
 
-def _matrices(A: Tensor, B: Tensor, transA: int, transB: int) -> tuple[Tensor, Tensor]:
-    require(A.ndim == B.ndim == 2, f"A {A.shape} and B {B.shape} must be matrices")
-    return A.transpose((1, 0)) if transA else A, B.transpose((1, 0)) if transB else B
+def gemm_operands(A: Tensor, B: Tensor, transA: int, transB: int) -> tuple[Tensor, Tensor]:
+    require(A.ndim >= 1 and B.ndim == 2, f"B must be a matrix and A no scalar, not {B.shape} and {A.shape}")
+    return A.moveaxis(-1, -2) if transA and A.ndim > 1 else A, B.moveaxis(-1, -2) if transB else B
 
 
-def _scaled(x: Tensor, factor: float) -> Tensor:
-    return x if factor == 1 else (x.astype(float32) * factor).astype(x.dtype) if x.dtype.kind != "float" else x * factor
+def scaled(x: Tensor, factor: float) -> Tensor:
+    if factor == 1:
+        return x
+    if x.dtype.kind == "float":
+        return x * factor
+    return x * int(factor) if factor == int(factor) >= 0 else (x.astype(float32) * factor).astype(x.dtype)
 
 
 @operator()
@@ -37,57 +39,54 @@ def Gemm(
     transB: int = 0,
 ) -> Tensor:
     """alpha * A @ B + beta * C."""
-    y = _scaled(matmul(*_matrices(A, B, transA, transB)), alpha)
+    y = scaled(matmul(*gemm_operands(A, B, transA, transB)), alpha)
     if C is not None and beta != 0:
-        y += _scaled(C.astype(y.dtype), beta).broadcast_to(y.shape)
+        y += scaled(C.astype(y.dtype), beta).broadcast_to(y.shape)
     return y.astype(A.dtype)
 
 
-@operator()
-def QLinearMatMul(
-    a: Tensor,
-    a_scale: Tensor,
-    a_zero_point: Tensor,
-    b: Tensor,
-    b_scale: Tensor,
-    b_zero_point: Tensor,
-    y_scale: Tensor,
-    y_zero_point: Tensor,
+@operator(domain=MICROSOFT)
+def FusedGemm(
+    A: Tensor,
+    B: Tensor,
+    C: Tensor | None = None,
+    *,
+    alpha: float = 1.0,
+    beta: float = 1.0,
+    transA: int = 0,
+    transB: int = 0,
+    activation: str = "",
+    activation_alpha: float | None = None,
+    activation_beta: float | None = None,
+    activation_gamma: float | None = None,
 ) -> Tensor:
-    """A quantized matrix product, with the same bits on every backend."""
-    columns = b.shape[-1]
-    sums = matmul(a, b, scalar(a_zero_point, "a_zero_point"), per_channel(b_zero_point, columns, "b_zero_point"))
-    factor = multiplier(
-        scalar(a_scale, "a_scale"), per_channel(b_scale, columns, "b_scale"), scalar(y_scale, "y_scale")
-    )
-    return requantize(sums, factor, scalar(y_zero_point, "y_zero_point"), y_zero_point.dtype)
+    """Gemm through an activation."""
+    parameters = [it for it in (activation_alpha, activation_beta, activation_gamma) if it is not None]
+    return activate(Gemm(A, B, C, alpha=alpha, beta=beta, transA=transA, transB=transB), activation, parameters)
 
 
 @operator(domain=MICROSOFT)
-def QGemm(
+@operator("TransposeMatMul", domain=MICROSOFT)
+def FusedMatMul(
     A: Tensor,
-    a_scale: Tensor,
-    a_zero_point: Tensor,
     B: Tensor,
-    b_scale: Tensor,
-    b_zero_point: Tensor,
-    C: Tensor | None = None,
-    y_scale: Tensor | None = None,
-    y_zero_point: Tensor | None = None,
     *,
     alpha: float = 1.0,
     transA: int = 0,
     transB: int = 0,
+    transBatchA: int = 0,
+    transBatchB: int = 0,
 ) -> Tensor:
-    """Quantized Gemm with an int32 bias. Without `y_scale`, the result is float32."""
-    a, b = _matrices(A, B, transA, transB)
-    columns = b.shape[1]
-    sums = matmul(a, b, scalar(a_zero_point, "a_zero_point"), per_channel(b_zero_point, columns, "b_zero_point"))
-    sums = sums if C is None else sums + C.broadcast_to(sums.shape)
-    a_scale, b_scale = _scaled(scalar(a_scale, "a_scale"), alpha), per_channel(b_scale, columns, "b_scale")
-    if y_scale is None:
-        return sums.astype(float32) * exact_multiply(a_scale, b_scale)
-    if y_zero_point is None:
-        raise InputError("y_scale needs a y_zero_point")
-    factor = multiplier(a_scale, b_scale, scalar(y_scale, "y_scale"))
-    return requantize(sums, factor, scalar(y_zero_point, "y_zero_point"), y_zero_point.dtype)
+    """alpha * A @ B, with either operand transposed."""
+
+    def arranged(x: Tensor, transposed: int, batch_transposed: int) -> Tensor:
+        x = x.moveaxis(0, -2) if batch_transposed else x
+        return x.moveaxis(-1, -2) if transposed and x.ndim > 1 else x
+
+    return scaled(matmul(arranged(A, transA, transBatchA), arranged(B, transB, transBatchB)), alpha).astype(A.dtype)
+
+
+@operator(domain=MICROSOFT)
+def GemmFastGelu(X: Tensor, W: Tensor, bias: Tensor | None = None) -> Tensor:
+    """FastGelu(X @ W + bias)."""
+    return FastGelu(matmul(X, W), None if bias is None else bias.astype(float32)).astype(X.dtype)

@@ -39,11 +39,13 @@ def operator(name: str | None = None, *, domain: str = "") -> Callable[[F], F]:
     - An attribute with the name of a positional parameter arrives as a tensor. That serves the opsets from before
       an attribute became an input.
     - A keyword `opset` receives the version of the operator, and `outputs` the number that the node wants.
+    - A keyword `run` receives a uint32 tensor that counts the runs, from which random operators draw fresh numbers.
     - An `async` function is called in every run instead, and may await values and subgraphs.
     """
 
     def register(function: F) -> F:
-        _operators[domain, name or function.__name__] = Operator(function)
+        table = _operators if function.__module__.startswith(f"{__package__}.") else operators()  # users' come last
+        table[domain, name or function.__name__] = Operator(function)
         return function
 
     return register

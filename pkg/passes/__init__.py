@@ -4,6 +4,8 @@ from dataclasses import replace
 
 from ..model.graph import Graph
 from .folding import fold_constants, prune
+from .idioms import recognize_idioms
+from .merging import merge_duplicates
 from .quantized import use_integer_kernels
 
 
@@ -13,6 +15,7 @@ def optimize(graph: Graph) -> Graph:
         for node in graph.nodes
     ]
     graph = replace(graph, nodes=nodes)
-    for rewrite in (use_integer_kernels, prune, fold_constants, prune):
-        graph = rewrite(graph)
+    # Quantization patterns come first, while the weights are still integers.
+    for rewrite in (use_integer_kernels, fold_constants, merge_duplicates, recognize_idioms, fold_constants):
+        graph = prune(rewrite(graph))
     return graph

@@ -1,7 +1,7 @@
 """What a pattern-matching pass needs to look around a graph and to replace nodes in it."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 from typing import Any
@@ -42,6 +42,11 @@ class Editor:
         tensor = self.tensor(name)
         return None if tensor is None else tensor.known
 
+    def number(self, name: str) -> float | None:
+        """The value of a constant of rank 0."""
+        value = self.value(name)
+        return float(value) if value is not None and value.ndim == 0 else None
+
     def add_constant(self, tensor: Tensor) -> str:
         name = f"constant#{next(_serials)}"
         self.constants[name] = tensor
@@ -62,13 +67,13 @@ class Editor:
 Rule = Callable[[Editor, Node], str | None]
 
 
-def rewrite(graph: Graph, rules: dict[str, Rule]) -> Graph:
-    """Apply to each node the rule for its operator. What becomes unused is left for `prune`."""
+def rewrite(graph: Graph, rules: Mapping[str, Sequence[Rule]]) -> Graph:
+    """Apply to each node the first rule for its operator that fits. What becomes unused is left for `prune`."""
     editor = Editor(graph)
     for node in graph.nodes:
-        applies = node.op_type in rules and node.domain in ("", "com.microsoft") and node.outputs
+        applies = node.domain in ("", "com.microsoft") and node.outputs and not any(node.outputs[1:])
         before = len(editor.nodes)
-        result = rules[node.op_type](editor, node) if applies and not any(node.outputs[1:]) else None
+        result = next(filter(None, (rule(editor, node) for rule in rules.get(node.op_type, ()) if applies)), None)
         if result is None:
             editor.append(node)
         elif len(editor.nodes) > before and editor.nodes[-1].outputs == [result]:

@@ -28,7 +28,7 @@ def fold_constants(graph: Graph) -> Graph:
     token = answers.set(iter(()))
     try:
         for node in graph.nodes:
-            if all(name in constants for name in node.reads) and not (bound := BoundNode(node)).is_async:
+            if all(name in constants for name in node.reads) and (bound := BoundNode(node)).is_pure:
                 # A node that fails here stays, and reports its error if a run reaches it.
                 with suppress(NeedsValue, Error):
                     constants |= bound.call([constants.get(name) for name in node.inputs])

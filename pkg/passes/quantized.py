@@ -125,4 +125,4 @@ def use_integer_kernels(graph: Graph) -> Graph:
         y = _parameters(editor, node)
         return y and _quantize(editor, y.data, y)
 
-    return rewrite(graph, {"QuantizeLinear": rule})
+    return rewrite(graph, {"QuantizeLinear": [rule]})

@@ -20,6 +20,8 @@ from ..layout import round_up
 from .pool import Buffer, Pool
 from .schedules import SCHEDULES, Schedule
 
+STAGING_BUDGET = 16 << 20  # WebGPU keeps a copy of written data until the next submission
+
 # Held while recording or launching, never while waiting for the GPU.
 lock = threading.RLock()
 
@@ -39,10 +41,10 @@ class Gpu:
         self.pipelines = pipelines
         self.schedule = schedule
         self.pool = Pool(device, poison)
-
-    @property
-    def largest_binding(self) -> int:
-        return min(self.adapter.limits["maxStorageBufferBindingSize"], self.adapter.limits["maxBufferSize"])
+        # A larger tensor takes several bindings, each a page of its buffer.
+        self.page = self.adapter.limits["maxStorageBufferBindingSize"] & ~0xFF
+        self.most_bindings = self.adapter.limits["maxStorageBuffersPerShaderStage"]
+        self._unsubmitted = 0
 
     async def compile(self, shaders: Iterable[Shader]) -> None:
         """Put these shaders in `pipelines`."""
@@ -55,6 +57,13 @@ class Gpu:
             self.device.write(buffer.handle, 0, data[:whole])
         if whole < len(data):
             self.device.write(buffer.handle, whole, np.resize(data[whole:], 4))
+        self._unsubmitted += len(data)
+        if self._unsubmitted > STAGING_BUDGET:
+            self.submit(self.device.record([]))
+
+    def submit(self, recorded: Handle) -> None:
+        self._unsubmitted = 0
+        self.device.submit(recorded)
 
     async def read(self, buffers: Sequence[Buffer], sizes: Sequence[int]) -> list[Array]:
         """The first `sizes` bytes of each buffer, in one wait."""

@@ -1,6 +1,6 @@
 """A list of dispatches with its memory worked out, ready to run again and again."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -8,8 +8,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from ..device.protocol import UNIFORM, Command, Handle, Shader
-from ..errors import LimitError
+from ..device.protocol import UNIFORM, Command, Handle, Range, Shader
 from ..layout import ceil_div, round_up
 from .faults import Verdict, outstanding
 from .gpu import Gpu
@@ -42,12 +41,13 @@ class Kernel:
 class Dispatch:
     kernel: Kernel
     uniforms: bytes
-    storages: Sequence[Storage]  # in binding order
+    reads: Sequence[Storage]  # in binding order
+    writes: Sequence[Storage]
     fault: str | None = None  # what it means when the kernel calls `fail()`
 
     @property
-    def writes(self) -> Sequence[Storage]:
-        return self.storages[self.kernel.shader.reads :]
+    def storages(self) -> list[Storage]:
+        return [*self.reads, *self.writes]
 
 
 _watchers: ContextVar[tuple[list[Kernel], ...]] = ContextVar("watchers", default=())
@@ -85,28 +85,27 @@ def share_by_lifetime(dispatches: Sequence[Dispatch], kept: set[Storage]) -> tup
     return slots, sizes
 
 
-def check_limits(gpu: Gpu, dispatches: Sequence[Dispatch]) -> None:
-    for dispatch in dispatches:
-        largest = max(storage.nbytes for storage in dispatch.storages)
-        if largest > gpu.largest_binding:
-            raise LimitError(
-                f"{', '.join(dispatch.kernel.nodes) or dispatch.kernel.name}: a tensor of {largest:,} bytes is larger "
-                f"than this adapter's limit of {gpu.largest_binding:,} bytes for one binding. Use a smaller input."
-            )
-
-
 class Plan:
     """Owns only its uniforms. Inputs, outputs and scratch memory come from the pool for each run."""
 
     def __init__(
-        self, gpu: Gpu, dispatches: Sequence[Dispatch], inputs: Sequence[Storage], outputs: Sequence[Storage]
+        self,
+        gpu: Gpu,
+        dispatches: Sequence[Dispatch],
+        inputs: Sequence[Storage],
+        outputs: Sequence[Storage],
+        in_place: Mapping[Storage, Storage] | None = None,
     ) -> None:
-        """The dispatches' shaders must be compiled, and the data that they read computed, `inputs` apart."""
+        """The dispatches' shaders must be compiled, and the data that they read computed, `inputs` apart.
+
+        `in_place` names, for some outputs, the input whose buffer they take over.
+        """
         self.gpu = gpu
         self.kernels = [dispatch.kernel for dispatch in dispatches]
         used = dict.fromkeys(storage for dispatch in dispatches for storage in dispatch.storages)
         scratch, self._scratch_sizes = share_by_lifetime(dispatches, {*outputs, VERDICT})
         self._outputs = [(storage.nbytes, storage.constant) for storage in outputs]
+        self._in_place = {outputs.index(output): inputs.index(source) for output, source in (in_place or {}).items()}
         self._faults = [dispatch.fault for dispatch in dispatches] if VERDICT in used else []
         self._used_inputs = [at for at, storage in enumerate(inputs) if storage in used]
 
@@ -118,6 +117,8 @@ class Plan:
         slots |= {storage: first_scratch + slot for storage, slot in scratch.items()}
         slots |= {storage: first_weight + at for at, storage in enumerate(self._weights)}
         self._slots = [[slots[storage] for storage in dispatch.storages] for dispatch in dispatches]
+
+        self._pages = [[storage.pages(gpu) for storage in dispatch.storages] for dispatch in dispatches]
 
         blocks = [it.uniforms.ljust(round_up(len(it.uniforms), _UNIFORM_ALIGNMENT), b"\0") for it in dispatches]
         self._uniform_offsets = list(accumulate(map(len, blocks), initial=0))
@@ -132,14 +133,21 @@ class Plan:
         """Submit the work without waiting, and give each of `results` a fresh buffer with its output."""
         gpu, pool = self.gpu, self.gpu.pool
         given = [inputs[at].on(gpu) for at in self._used_inputs]
-        outputs = [pool.create(size) if constant else pool.borrow(size) for size, constant in self._outputs]
+        outputs = [
+            inputs[self._in_place[at]].on(gpu)
+            if at in self._in_place
+            else (pool.create if constant else pool.borrow)(size)
+            for at, (size, constant) in enumerate(self._outputs)
+        ]
         scratch = [pool.borrow(size) for size in self._scratch_sizes]
         verdicts = [*self._inherited, *(verdict for storage in inputs for verdict in storage.verdicts)]
         word = [pool.borrow(4)] if self._faults else []
         for buffer in word:
             gpu.write(buffer, np.zeros(4, np.uint8))
             verdicts.append(Verdict(buffer, self._faults))
-        gpu.device.submit(self._record([*given, *outputs, *word, *scratch]))
+        gpu.submit(self._record([*given, *outputs, *word, *scratch]))
+        for at in self._in_place.values():
+            inputs[at].surrender()
         for buffer in scratch:
             pool.give_back(buffer)
         for watcher in _watchers.get():
@@ -165,8 +173,13 @@ class Plan:
             kernel = self.kernels[at]
             pipeline = self.gpu.pipelines[kernel.shader]
             start, end = self._uniform_offsets[at : at + 2]
-            handles = [buffer.handle for buffer in buffers]
-            bind_group = self.gpu.device.bind(pipeline, self._uniforms.handle, start, end - start, handles)
+            page = self.gpu.page
+            ranges = [
+                Range(buffer.handle, offset, min(page, buffer.size - offset))
+                for buffer, pages in zip(buffers, self._pages[at], strict=True)
+                for offset in range(0, pages * page, page)
+            ]
+            bind_group = self.gpu.device.bind(pipeline, [Range(self._uniforms.handle, start, end - start), *ranges])
             rows = ceil_div(kernel.groups, GRID_WIDTH)
             self._commands[at] = serials, Command(pipeline, bind_group, ceil_div(kernel.groups, rows), rows)
         return self._commands[at][1]

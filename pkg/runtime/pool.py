@@ -6,6 +6,7 @@ from itertools import count
 import numpy as np
 
 from ..device.protocol import STORAGE, Device, Handle
+from ..errors import LimitError
 from ..layout import round_up
 
 IDLE_BUDGET = 128 << 20
@@ -40,6 +41,7 @@ class Pool:
         self.poison = poison
         self.sizes: dict[int, int] = {}
         self.peak = 0
+        self._largest = device.adapter.limits["maxBufferSize"] & -_GRANULE
         self._idle: dict[tuple[int, int], list[Buffer]] = {}  # by size and usage, least recently used first
         self._returned: deque[Buffer] = deque()
         # Buffers that a finalizer will give back. Unless held here, one in a garbage cycle would be finalized too.
@@ -50,8 +52,16 @@ class Pool:
         """Bytes of GPU memory, in use or idle."""
         return sum(self.sizes.copy().values())
 
+    def check_size(self, nbytes: int, owner: str = "") -> None:
+        if nbytes > self._largest:
+            raise LimitError(
+                f"{owner}a tensor of {nbytes:,} bytes is larger than this adapter's limit of {self._largest:,} bytes "
+                "for one buffer. Use a smaller batch or input."
+            )
+
     def create(self, nbytes: int, usage: int = STORAGE) -> Buffer:
         """A buffer of its own for long-lived data."""
+        self.check_size(nbytes)
         buffer = Buffer(self, round_up(max(nbytes, 1), _GRANULE), usage)
         self.peak = max(self.peak, self.held)
         return self._poisoned(buffer)
@@ -90,8 +100,7 @@ class Pool:
     def _size_class(self, nbytes: int) -> int:
         """At most an eighth more than asked, so that nearby sizes share buffers."""
         size = round_up(max(nbytes, 1), max(_GRANULE, 1 << max(nbytes.bit_length() - 4, 0)))
-        fits_a_binding = size <= self.device.adapter.limits["maxStorageBufferBindingSize"]
-        return size if fits_a_binding else round_up(nbytes, _GRANULE)
+        return size if size <= self._largest else round_up(nbytes, _GRANULE)
 
     def _poisoned(self, buffer: Buffer) -> Buffer:
         if self.poison and buffer.usage == STORAGE:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from ..dtypes import Array
 from ..errors import InputError
+from ..layout import ceil_div
 from .faults import Verdict
 from .gpu import Gpu
 from .pool import Buffer
@@ -21,18 +22,35 @@ class Storage:
     A storage with none of these is a placeholder: it stands for an input while a plan is recorded.
     """
 
-    __slots__ = ("buffer", "constant", "gpu", "host", "nbytes", "repacked", "static", "verdicts", "writers")
+    __slots__ = (
+        "__weakref__",
+        "buffer",
+        "constant",
+        "gpu",
+        "host",
+        "nbytes",
+        "repacked",
+        "spent",
+        "static",
+        "verdicts",
+        "writers",
+    )
 
     def __init__(self, nbytes: int, host: Array | None = None, *, constant: bool = False, static: bool = False) -> None:
         self.nbytes = nbytes
         self.host = host
         self.constant = constant  # the same in every run
         self.static = static  # a constant that stays on the host, where operators may read it
+        self.spent = False
         self.gpu: Gpu | None = None
         self.buffer: Buffer | None = None
         self.writers: list[Step] = []
         self.verdicts: tuple[Verdict, ...] = ()
         self.repacked: dict[Hashable, Storage] = {}
+
+    def pages(self, gpu: Gpu) -> int:
+        """The bindings that it takes."""
+        return max(ceil_div(self.nbytes, gpu.page), 1)
 
     def adopt(self, gpu: Gpu, buffer: Buffer, verdicts: tuple[Verdict, ...] = ()) -> None:
         self.gpu, self.buffer, self.verdicts, self.writers = gpu, buffer, verdicts, []
@@ -43,6 +61,8 @@ class Storage:
         """The buffer with these bytes, uploaded on first use."""
         if self.buffer and self.buffer.device is gpu.device:
             return self.buffer
+        if self.spent:
+            raise InputError("this tensor was donated to a run, which has overwritten it")
         if self.buffer and self.host is None:
             raise InputError("this tensor is on another device: move it with Tensor(tensor.numpy())")
         buffer = gpu.pool.create(self.nbytes) if self.constant else gpu.pool.borrow(self.nbytes)
@@ -52,6 +72,10 @@ class Storage:
             self.host = None
         self.adopt(gpu, buffer)
         return buffer
+
+    def surrender(self) -> None:
+        """Let go of the buffer, which another storage now owns."""
+        self.buffer, self.host, self.spent = None, None, True
 
     def __del__(self) -> None:
         if self.gpu and self.buffer and not self.constant:
