@@ -52,15 +52,18 @@ class BoundNode:
         self._node = node
         self._operator = operators()[_key(node)]
         self.is_async = self._operator.is_async
+        self.counts_runs = "run" in self._operator.parameters
+        self.is_pure = not (self.is_async or self.counts_runs)
         self._signature = signature_at(*_key(node), node.opset)
         with self._named():
             if self._signature is None and (known := versions(*_key(node))):
                 raise ModelError(f"this operator came with opset {known[0].since}, and the model uses {node.opset}")
             self._keywords = self._bind_attributes(self._signature)
 
-    def call(self, inputs: Sequence[Value]) -> dict[str, Value]:
+    def call(self, inputs: Sequence[Value], run: Value = None) -> dict[str, Value]:
+        keywords = self._keywords | {"run": run} if self.counts_runs else self._keywords
         with self._named():
-            return self._by_name(self._operator.function(*self._checked(inputs), **self._keywords))
+            return self._by_name(self._operator.function(*self._checked(inputs), **keywords))
 
     async def call_async(self, inputs: Sequence[Value], bodies: Mapping[str, Any]) -> dict[str, Value]:
         with self._named():
