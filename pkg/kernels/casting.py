@@ -33,6 +33,8 @@ def conversion(source: DType, target: DType) -> str:
             return "sign_extend64({0})"
         case _, "vec2u":
             return "vec2u(u32({0}), 0u)"
+        case "f32", whole if target.bits < 8:
+            return f"{whole}(truncate_within({{0}}, {target.bounds[0]}, {target.bounds[1]}))"
         case "f32", "u32" if target.bits < 32:
             return "u32(i32({0}))"  # negative values wrap, as they do on a CPU
         case _:
@@ -54,7 +56,7 @@ def cast(x: Tensor, dtype: DType) -> Tensor:
     if x.dtype is dtype:
         return x
     if x.dtype is float64 and not dtype.native:
-        return cast(_before_narrowing(x) if dtype.kind == "float" else cast(x, dtype.widened), dtype)
+        return cast(_before_narrowing(x), dtype)
     if dtype is float64 and not x.dtype.native:
         return cast(cast(x, x.dtype.widened), dtype)
     return pointwise(conversion(x.dtype, dtype), x, dtype=dtype, host=lambda value: value)

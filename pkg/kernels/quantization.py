@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from ..dtypes import Array, DType, float32, int32
-from ..tensor import Tensor
+from ..dtypes import Array, DType, float32, int32, uint8, uint64
+from ..tensor import Tensor, empty
 from .arithmetic import clip, exact_multiply
-from .pointwise import Formula
+from .casting import convert
+from .pointwise import Formula, HostFunction, pointwise
+from .teams import Teams
 
 
 def _nearest_int(x: Array) -> Array:
@@ -13,24 +15,52 @@ def _nearest_int(x: Array) -> Array:
 
 
 round_to_int = Formula(_nearest_int, floats="round_to_int({0})", result=int32)
+rounded_quotient = Formula(lambda a, b: _nearest_int(a / b), floats="rounded_quotient({0}, {1})", result=int32)
+
+
+def _with_zero_point(formula: str, host: HostFunction, x: Tensor, zero_point: Tensor | None) -> Tensor:
+    """Integers combined as int32. Converting the zero point first would take a kernel, where the GPU computed it."""
+    if zero_point is None or ((known := zero_point.known) is not None and not known.any()):
+        return x.astype(int32)
+    return pointwise(formula, x, zero_point, dtype=int32, host=lambda a, b: host(a, b, dtype=np.int32))
+
+
+def _clamp(whole: Tensor, zero_point: Tensor | None, dtype: DType) -> Tensor:
+    return clip(_with_zero_point("{0} + i32({1})", np.add, whole, zero_point), *dtype.bounds).astype(dtype)
 
 
 def saturate(x: Tensor, zero_point: Tensor | None, dtype: DType) -> Tensor:
     """Round floats half to even, add the zero point, and clamp to the integer type."""
-    whole = round_to_int(x)
-    return clip(whole if zero_point is None else whole + zero_point.astype(int32), *dtype.bounds).astype(dtype)
+    return _clamp(round_to_int(x), zero_point, dtype)
 
 
-def quantize(x: Tensor, scale: Tensor, zero_point: Tensor | None, dtype: DType) -> Tensor:
-    """To an integer type. The division has the precision of `scale`."""
-    return saturate(x.astype(scale.dtype) / scale, zero_point, dtype)
+def quantize(x: Tensor, scale: Tensor, zero_point: Tensor | None, dtype: DType, *, saturating: bool = True) -> Tensor:
+    """The division has the precision of `scale`. Only the 8-bit floats may do without `saturating`."""
+    x = x.astype(scale.dtype)
+    if dtype.kind == "float":
+        return convert(x / scale if zero_point is None else x / scale + zero_point, dtype, saturate=saturating)
+    return _clamp(rounded_quotient(x, scale) if x.dtype is float32 else round_to_int(x / scale), zero_point, dtype)
 
 
 def dequantize(x: Tensor, scale: Tensor, zero_point: Tensor | None) -> Tensor:
     """To float32."""
-    wide = float32 if x.dtype.kind == "float" else int32
-    centred = x.astype(wide) if zero_point is None else x.astype(wide) - zero_point.astype(wide)
-    return exact_multiply(centred.astype(float32), scale.astype(float32))
+    if x.dtype.kind == "float":
+        centred = x.astype(float32) if zero_point is None else x.astype(float32) - zero_point
+    else:
+        centred = _with_zero_point("i32({0}) - i32({1})", np.subtract, x, zero_point).astype(float32)
+    return exact_multiply(centred, scale)
+
+
+def fitted_parameters(x: Tensor) -> tuple[Tensor, Tensor]:
+    """The scale and zero point with which uint8 covers both `x` and zero."""
+    x = x if x.size > 1 else x.reshape((x.size,))
+    while (teams := Teams.of(x, range(x.ndim))).splits > 1:
+        extents = empty((teams.splits,), uint64)
+        teams.launch("extent", walks={"x": x}, result=extents)
+        x = extents
+    scale, zero_point = empty((), float32), empty((), uint8)
+    teams.launch("extent", walks={"x": x}, writes={"scale": scale, "zero_point": zero_point})
+    return scale, zero_point
 
 
 def multiplier(a_scale: Tensor, b_scale: Tensor, y_scale: Tensor) -> Tensor:

@@ -2,12 +2,18 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
-from ..dtypes import DType, dtype_of, uint8
+from ..dtypes import DType, dtype_of, float32, int32, uint8
 from ..errors import require
-from ..kernels.quantization import dequantize, quantize
+from ..kernels.arithmetic import add, multiply
+from ..kernels.casting import OCTAVES
+from ..kernels.functions import sigmoid
+from ..kernels.joining import concatenate
+from ..kernels.quantization import dequantize, fitted_parameters, quantize
 from ..layout import axis_of, ceil_div
 from ..tensor import Tensor
+from .activation import activate
 from .arguments import along_axis, per_channel, scalar
 from .registry import MICROSOFT, operator
 
@@ -62,8 +68,9 @@ def QuantizeLinear(
     """round(x / y_scale) + y_zero_point, saturated. Ties go to even, and the division is exact."""
     dtype: DType = dtype_of(output_dtype or uint8) if y_zero_point is None else y_zero_point.dtype
     require(output_dtype in (0, dtype.code), f"output_dtype differs from the zero point's type, {dtype}")
-    scale = y_scale.astype(precision) if precision else y_scale
-    return _with_parameters(partial(quantize, dtype=dtype), x, scale, y_zero_point, axis, block_size)
+    scale = y_scale.astype(precision or (float32 if y_scale.dtype in (int32, OCTAVES) else y_scale.dtype))
+    function = partial(quantize, dtype=dtype, saturating=bool(saturate))
+    return _with_parameters(function, x, scale, y_zero_point, axis, block_size)
 
 
 @operator()
@@ -78,25 +85,52 @@ def DequantizeLinear(
     output_dtype: int = 0,
 ) -> Tensor:
     """(x - x_zero_point) * x_scale."""
-    dtype = dtype_of(output_dtype or x_scale.dtype)
+    dtype = dtype_of(output_dtype or (float32 if x_scale.dtype is OCTAVES else x_scale.dtype))
     return _with_parameters(lambda *it: dequantize(*it).astype(dtype), x, x_scale, x_zero_point, axis, block_size)
+
+
+@operator()
+def DynamicQuantizeLinear(x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """x as uint8, with the scale and zero point that just cover its values and zero. Nothing is read back."""
+    scale, zero_point = fitted_parameters(x)
+    return quantize(x, scale, zero_point, uint8), scale, zero_point
 
 
 def _single(scale: Tensor, zero_point: Tensor | None) -> tuple[Tensor, Tensor | None]:
     return scalar(scale, "a scale"), None if zero_point is None else scalar(zero_point, "a zero point")
 
 
+def _real(x: Tensor, scale: Tensor, zero_point: Tensor | None) -> Tensor:
+    return dequantize(x, *_single(scale, zero_point))
+
+
+def _between_quantizers(name: str, formula: Callable[..., Tensor], operands: int) -> None:
+    """Register QLinear`name`. Each operand comes with its scale and zero point, and the result's two follow."""
+
+    def apply(*inputs: Any, **attributes: float) -> Tensor:
+        reals = [_real(*inputs[at : at + 3]) for at in range(0, 3 * operands, 3)]
+        scale, zero_point = (*inputs[3 * operands :], None)[:2]
+        return quantize(formula(*reals, **attributes), *_single(scale, zero_point), inputs[0].dtype)
+
+    apply.__doc__ = f"The same bits as DequantizeLinear, {name} and QuantizeLinear."
+    operator(f"QLinear{name}", domain=MICROSOFT)(apply)
+
+
+_between_quantizers("Add", add, 2)
+_between_quantizers("Mul", multiply, 2)
+_between_quantizers("Sigmoid", sigmoid, 1)
+_between_quantizers("LeakyRelu", lambda x, alpha: activate(x, "LeakyRelu", [alpha]), 1)
+
+
 @operator(domain=MICROSOFT)
-def QLinearAdd(
-    A: Tensor,
-    A_scale: Tensor,
-    A_zero_point: Tensor | None,
-    B: Tensor,
-    B_scale: Tensor,
-    B_zero_point: Tensor | None,
-    C_scale: Tensor,
-    C_zero_point: Tensor | None = None,
-) -> Tensor:
-    """The same bits as DequantizeLinear, Add and QuantizeLinear."""
-    total = dequantize(A, *_single(A_scale, A_zero_point)) + dequantize(B, *_single(B_scale, B_zero_point))
-    return quantize(total, *_single(C_scale, C_zero_point), A.dtype)
+def QLinearConcat(Y_scale: Tensor, Y_zero_point: Tensor, *inputs: Tensor, axis: int) -> Tensor:
+    """Joins tensors that each come with a scale and zero point, and gives them those of the result."""
+    require(len(inputs) % 3 == 0, "each input must be followed by its scale and zero point")
+
+    def requantized(x: Tensor, scale: Tensor, zero_point: Tensor) -> Tensor:
+        pairs = (scale.known, Y_scale.known), (zero_point.known, Y_zero_point.known)
+        if x.dtype is Y_zero_point.dtype and all(ours is not None and ours == theirs for ours, theirs in pairs):
+            return x
+        return quantize(_real(x, scale, zero_point), *_single(Y_scale, Y_zero_point), Y_zero_point.dtype)
+
+    return concatenate([requantized(*inputs[at : at + 3]) for at in range(0, len(inputs), 3)], axis)

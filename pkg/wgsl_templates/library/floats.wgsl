@@ -51,3 +51,9 @@ fn fenced(x: f32) -> f32 { return max(x, -3.4e38); }
 
 // A negative subnormal gives -1, also where the backend reads it as zero.
 fn safe_floor(x: f32) -> f32 { return keep_nan(select(floor(x), -1.0, (float_rank(x) < 0) & (x > -1.0)), x); }
+
+// Toward zero. What does not fit gives 0, as in ml_dtypes.
+fn truncate_within(x: f32, least: i32, greatest: i32) -> i32 {
+  let whole = round_to_int(trunc(x));
+  return select(0, whole, (whole >= least) & (whole <= greatest));
+}
