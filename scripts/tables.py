@@ -5,10 +5,13 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import onnx
+from onnx.reference.ops import op_dequantize_packed as gguf
 from onnxruntime.capi._pybind_state import get_all_operator_schema
 
 MODEL = Path(__file__).parent.parent / "pkg" / "model"
+KERNELS = MODEL.with_name("kernels")
 
 
 def _default(attribute: Any) -> Any:
@@ -51,12 +54,30 @@ def signatures() -> bytes:
     for schema in sorted([*standard, *extensions], key=lambda it: (it.domain, it.name, it.since_version)):
         operators[f"{schema.domain}:{schema.name}"].append(_version(schema, type_sets))
     table = {"opset": onnx.defs.onnx_opset_version(), "types": list(type_sets), **operators}
+    return _as_json(table)
+
+
+def codebooks() -> bytes:
+    """The constants that define GGUF's IQ formats, with the notice that their license asks for."""
+    books = {name.removesuffix("_grid"): gguf._grid(name) for name in gguf.CODEBOOKS} | {"iq4": gguf._IQ4}
+    table: dict[str, Any] = {"license": Path(gguf.__file__).with_name("GGML_LICENSE").read_text("utf-8")}
+    for name, book in books.items():
+        levels, entries = np.unique(book.ravel().astype(int), return_inverse=True)
+        table[name] = {"levels": levels.tolist(), "entries": "".join(f"{entry:x}" for entry in entries)}
+    return _as_json(table)
+
+
+def _as_json(table: dict[str, Any]) -> bytes:
     lines = (f"{json.dumps(key)}:{json.dumps(value, separators=(',', ':'))}" for key, value in table.items())
     return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
 
 
 def tables() -> dict[Path, bytes]:
-    return {MODEL / "onnx.desc": onnx.ModelProto.DESCRIPTOR.file.serialized_pb, MODEL / "signatures.json": signatures()}
+    return {
+        MODEL / "onnx.desc": onnx.ModelProto.DESCRIPTOR.file.serialized_pb,
+        MODEL / "signatures.json": signatures(),
+        KERNELS / "codebooks.json": codebooks(),
+    }
 
 
 if __name__ == "__main__":
