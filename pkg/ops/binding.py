@@ -115,7 +115,7 @@ class BoundNode:
             self._check_types(self._signature, inputs)
         while inputs and not self.inputs[len(inputs) - 1]:
             inputs.pop()
-        if self._node.domain == CHANNELS_LAST and isinstance(inputs[0], Tensor):
+        if self._node.domain == CHANNELS_LAST and isinstance(inputs[0], Tensor) and inputs[0].ndim > 1:
             inputs[0] = inputs[0].moveaxis(-1, 1)
         return inputs
 
@@ -146,6 +146,6 @@ class BoundNode:
         results = list(returned) if isinstance(returned, tuple) else [returned]
         if any(self._node.outputs[len(results) :]):
             raise UnsupportedError(f"it gives {len(results)} outputs here, not {len(self._node.outputs)}")
-        if self._node.domain == CHANNELS_LAST:
+        if self._node.domain == CHANNELS_LAST and results[0].ndim > 1:
             results[0] = results[0].moveaxis(1, -1)
         return {name: value for name, value in zip(self._node.outputs, results, strict=False) if name}
