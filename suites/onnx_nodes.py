@@ -45,5 +45,6 @@ def cases():
         graph = test.model.graph
         runs = [Example(_named(graph.input, feeds), _named(graph.output, results)) for feeds, results in test.data_sets]
         types = [onnx.TensorProto.DataType.Name(output.type.tensor_type.elem_type) for output in graph.output]
-        tolerance = EXACT if all("INT" in name for name in types) else Tolerance(test.atol, test.rtol)
+        relative = max(test.rtol, 2**-6) if "BFLOAT16" in types else test.rtol  # as ONNX's own runner has it
+        tolerance = EXACT if all("INT" in name for name in types) else Tolerance(test.atol, relative)
         yield model_case(f"{graph.node[-1].op_type}/{test.name}", test.model, *runs, tolerance=tolerance)
