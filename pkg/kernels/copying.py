@@ -1,12 +1,18 @@
 """Moving elements into another order, on their raw bits."""
 
 from collections.abc import Sequence
+from math import prod
 
 from ..dtypes import to_bytes
-from ..layout import Layout
+from ..layout import Layout, ceil_div
+from ..runtime.gpu import gpu
 from ..runtime.storage import HOST_LIMIT
-from ..tensor import Tensor, constant_from_bytes
+from ..tensor import Tensor, constant_from_bytes, empty
+from .launching import launch
 from .pointwise import pointwise
+
+TILE = 32
+MIN_TILED = 4096  # elements; a smaller copy is better left to fuse with its neighbours
 
 
 def writable_copy(x: Tensor, order: Sequence[int] | None = None) -> Tensor:
@@ -14,11 +20,51 @@ def writable_copy(x: Tensor, order: Sequence[int] | None = None) -> Tensor:
     return pointwise("{0}", x.raw, order=range(x.ndim) if order is None else order).view(x.dtype)
 
 
+def _copy_by_tiles(x: Tensor, order: Sequence[int]) -> Tensor | None:
+    """Where the innermost axis changes, a tile can be read along the old one and written along the new one."""
+    runs = x.layout.pick(order).merged()
+    if 1 not in runs.strides[:-1] or x.layout.repeats or x.size < MIN_TILED:
+        return None
+    old, new = runs.strides.index(1), len(runs.shape) - 1
+    axes = [*(axis for axis in range(new) if axis != old), new, old]
+    source, target = runs.pick(axes), Layout.dense(runs.shape).pick(axes)
+    sides = source.shape[-2:]
+    quads = 8 <= x.dtype.bits <= 32 and source.quad_aligned and sides[0] % 4 == sides[1] % 4 == 0
+    hardware = gpu().schedule.team > 1
+    if not quads and not (hardware and min(sides) >= TILE // 2 and x.dtype.bits >= 32):
+        return None
+    # Each invocation turns a square of four quads in its registers, or else the tile turns in workgroup memory.
+    across = min(TILE // 4 if hardware else 2, 1 << (sides[1] // 4).bit_length() - 1)
+    threads = 256 if not quads else 64 if hardware else 8
+    tile = (4 * threads // across, 4 * across) if quads else (TILE, TILE)
+    tiles = [*map(ceil_div, sides, tile)]
+    batch = range(len(axes) - 2)
+    y = empty(x.shape, x.dtype.raw, order)
+    launch(
+        "transpose",
+        groups=x.size // prod(sides) * prod(tiles),
+        threads=threads,
+        reads={"x": x.raw},
+        result=y,
+        quads=quads,
+        places={"source": source.pick(batch), "destination": target.pick(batch)},
+        uniforms={
+            "sides": sides,
+            "tiles": tiles,
+            "read_stride": source.strides[-2],
+            "write_stride": target.strides[-1],
+        },
+        tile=tile,
+    )
+    return y.view(x.dtype)
+
+
 def copy(x: Tensor, order: Sequence[int] | None = None) -> Tensor:
     """`x` without gaps, its axes stored in `order` from outermost to innermost. Row-major by default."""
     value = x.raw.on_host() if x.storage.constant and x.size else None
     if value is None or x.nbytes > max(x.storage.nbytes, HOST_LIMIT):
-        return writable_copy(x, order)
+        tiled = _copy_by_tiles(x, order or range(x.ndim))
+        return writable_copy(x, order) if tiled is None else tiled
     # A constant that has not gone to the GPU yet can go there in the right order.
     return constant_from_bytes(
         to_bytes(value.transpose(order or range(x.ndim)), x.dtype), x.dtype, Layout.dense(x.shape, order)

@@ -80,14 +80,14 @@ def _remap(
     return folded.unfold(y).view(x.dtype)
 
 
-def look_up(x: Tensor, sources: Mapping[int, Array], fill: Tensor | None = None) -> Tensor:
-    """Along each axis in `sources`, the elements at those indices. An index of -1 gives the scalar `fill`."""
+def look_up(x: Tensor, sources: Mapping[int, Array]) -> Tensor:
+    """Along each axis in `sources`, the elements at those indices."""
     if not sources:
         return x
     sizes = {axis: len(indices) for axis, indices in sources.items()}
     starts = dict(zip(sizes, accumulate(sizes.values(), initial=0), strict=False))
     table = constant(np.concatenate([*sources.values()]).astype(np.int32)).view(uint32)
-    return _remap(x, "table", sizes, starts, fill, table=table)
+    return _remap(x, "table", sizes, starts, None, table=table)
 
 
 def pad(x: Tensor, widths: Sequence[tuple[int, int]], mode: str = "constant", fill: Tensor | None = None) -> Tensor:

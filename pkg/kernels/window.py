@@ -1,14 +1,90 @@
 """A window over each channel on its own: pooling, and depthwise convolution."""
 
-from ..dtypes import float32, int32
+from collections import defaultdict
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+
+import numpy as np
+
+from ..dtypes import float32, float64, int32, int64
 from ..errors import LimitError
-from ..tensor import Tensor
+from ..layout import Layout, Shape, ceil_div
+from ..runtime.gpu import gpu
+from ..tensor import Tensor, empty
 from .copying import channels_last, pack
 from .geometry import Window
-from .launching import generate
-from .reduction import SUM, Reducer
+from .launching import generate, launch
+from .reduction import SUM, Reducer, reduce
+from .remapping import pad
 
 MAX_TAPS = 30_000  # Mesa 22 silently stops looping at 65,535
+SHARED_TAPS = 256  # a larger pool is a reduction, which several invocations share
+UNROLLED_TAPS = 32
+UNROLLED_TERMS = 256  # taps times outputs
+_INFINITY_BITS = {"float16": 0x7C00, "bfloat16": 0x7F80, "float32": 0x7F800000, "float64": 0x7FF00000}  # the high word
+
+
+@dataclass(frozen=True)
+class Block:
+    """The outputs of one invocation, along the last spatial axes."""
+
+    shape: Shape
+    kernel: Shape
+    strides: Shape
+    dilations: Shape
+    before: int | None  # the last axis's padding, if rows are loaded by quads
+
+    @staticmethod
+    def of(window: Window, shape: Shape, *, row_quads: bool) -> "Block":
+        kernel, strides, dilations = (
+            it[len(it) - len(shape) :] for it in (window.kernel, window.strides, window.dilations)
+        )
+        return Block(shape, kernel, strides, dilations, window.before[-1] if row_quads else None)
+
+    @property
+    def size(self) -> int:
+        return prod(self.shape)
+
+    def loads(self) -> list[tuple[Shape, list[tuple[int, Shape, int]]]]:
+        """Each load's offset from the block's corner, with its uses: an output, a tap, and the part of a quad."""
+        uses = defaultdict(list)
+        for (at, output), tap in product(enumerate(np.ndindex(self.shape)), np.ndindex(self.kernel)):
+            offsets = [o * s + t * d for o, s, t, d in zip(output, self.strides, tap, self.dilations, strict=True)]
+            part = 0
+            if self.before is not None:
+                part = (offsets[-1] - self.before) % 4
+                offsets[-1] -= self.before + part
+            uses[tuple(offsets)].append((at, tap, part))
+        return sorted(uses.items())
+
+
+def _block_shape(window: Window, width: int, spare: int) -> Shape:
+    """As many outputs as keep the shader short, and no more than `spare`, so that the adapter stays busy."""
+    if window.kernel[-1] > UNROLLED_TAPS:
+        return ()
+    while width > 1 and (width > spare or width >= 2 * window.output[-1]):
+        width //= 2
+    taps = prod(window.kernel[-2:])
+    if window.rank == 1 or taps > UNROLLED_TAPS:
+        return (width,)
+    overlapping = window.kernel[-2] > window.strides[-2] and window.dilations[-2] == 1
+    tall = overlapping and 2 * width <= min(spare, UNROLLED_TERMS // taps) and window.output[-2] > 1
+    return 2 if tall else 1, width
+
+
+def _check_taps(window: Window) -> None:
+    if window.taps > MAX_TAPS:
+        raise LimitError(f"a window of {window.taps:,} elements is larger than the limit of {MAX_TAPS:,}")
+
+
+def _reduce_windows(reducer: Reducer, x: Tensor, window: Window) -> Tensor:
+    widths = [(0, 0), (0, 0), *zip(window.before, window.overhang, strict=True)]
+    x = pad(x, widths, fill=reducer.start(x.dtype).astype(x.dtype))
+    along = x.layout.strides[2:]
+    steps = [stride * it for by in (window.strides, window.dilations) for stride, it in zip(along, by, strict=True)]
+    windows = Layout((*x.shape[:2], *window.output, *window.kernel), (*x.layout.strides[:2], *steps), x.layout.offset)
+    return reduce(reducer, x.viewed(windows), range(-window.rank, 0))
 
 
 def slide(
@@ -24,27 +100,39 @@ def slide(
 
     `w`, [C * multiplier, *kernel], weighs the taps. `x_zero` is a scalar, and `w_zero` one for each filter.
     """
-    if window.taps > MAX_TAPS:
-        raise LimitError(f"a window of {window.taps:,} elements is larger than the limit of {MAX_TAPS:,}")
-    channels = x.shape[1] if w is None else w.shape[0]
-    multiplier = channels // max(x.shape[1], 1)
-    dtype = x.dtype.computed if w is None and x_zero is None else float32 if x.dtype.kind == "float" else int32
+    plain = w is None and x_zero is None
+    if plain and (window.taps > SHARED_TAPS or x.dtype is float64):
+        return _reduce_windows(reducer, x, window)
+    _check_taps(window)
+    images, channels = x.shape[0], x.shape[1] if w is None else w.shape[0]
+    multiplier = max(channels // max(x.shape[1], 1), 1)
+    dtype = x.dtype.computed if plain or x.dtype is float64 else float32 if x.dtype.kind == "float" else int32
     last = channels_last(x.ndim)
-    order = last if x.layout.strides[1] == 1 else tuple(range(x.ndim))
-    quads = (
-        multiplier == 1
-        and channels % 4 == 0
-        and 8 <= x.dtype.bits <= 32
-        and x.layout.pick(last).quad_aligned
-        and not (w is not None and w.layout.repeats)
-    )
-    if w is not None and quads and not w.moveaxis(0, -1).layout.quad_aligned:
+    channels_inside = x.layout.strides[1] == 1 and x.shape[1] > 1
+    y = empty((images, channels, *window.output), dtype, last if channels_inside else None)
+
+    # One load takes four channels, or else four neighbours in a row.
+    loadable = 8 <= x.dtype.bits <= 32 and not (w is not None and w.layout.repeats)
+    channel_quads = loadable and multiplier == 1 and channels % 4 == 0 and x.layout.pick(last).quad_aligned
+    if w is not None and channel_quads and not w.moveaxis(0, -1).layout.quad_aligned:
         w = pack(w, (*range(1, w.ndim), 0))
-    return generate(
+    schedule = gpu().schedule
+    hardware = schedule.team > 1
+    threads, vectors = 64 if hardware else 8, channels // 4 if channel_quads else channels
+    spare = images * vectors * prod(window.output) // (2 * schedule.busy_groups * threads)
+    shape = _block_shape(window, 4 if channels_inside or hardware else 8, spare if channels_inside else max(spare, 4))
+    in_fours = not channels_inside and bool(shape) and shape[-1] % 4 == 0
+    row_quads = loadable and in_fours and window.input[-1] % 4 == 0 and x.layout.quad_aligned
+
+    blocks = [*map(ceil_div, window.output, (*[1] * (window.rank - len(shape)), *shape))]
+    count = images * prod(blocks)
+    # On a CPU, weights are far cheaper to load if a whole workgroup wants the same ones.
+    channel_per_group = w is not None and not hardware and count >= threads // 2
+    pieces = ceil_div(count, threads) if channel_per_group else count
+    launch(
         "window",
-        (x.shape[0], channels, *window.output),
-        dtype,
-        order=order,
+        groups=vectors * pieces if channel_per_group else ceil_div(vectors * pieces, threads),
+        threads=threads,
         reads={
             "x": x,
             "w": w,
@@ -52,13 +140,19 @@ def slide(
             "w_zero": None if w_zero is None else w_zero.broadcast_to([channels]),
             "identity": reducer.start(dtype if reducer is SUM else x.dtype),
         },
-        quads=quads,
-        uniforms=window.uniforms,
-        kernel=window.kernel,
+        result=y,
+        quads=channel_quads or (in_fours and window.output[-1] % 4 == 0),
+        uniforms={**window.uniforms, "blocks": blocks, "block_count": count, "pieces": pieces, "channels": vectors},
+        block=Block.of(window, shape, row_quads=row_quads),
+        channel_quads=channel_quads,
+        row_quads=row_quads,
+        channels_inside=channels_inside,
+        channel_per_group=channel_per_group,
         padded=window.padded,
         multiplier=multiplier,
         combine=reducer.spelling(dtype),
     )
+    return y
 
 
 def depthwise(
@@ -68,3 +162,18 @@ def depthwise(
     if w.storage.constant:
         pack(w, (*range(1, w.ndim), 0))  # the weight itself, before a view of it is taken
     return slide(SUM, x, window, w=w[:, 0], x_zero=x_zero, w_zero=w_zero)
+
+
+def locate(x: Tensor, wanted: Tensor, window: Window, numbering: Layout) -> Tensor:
+    """For each window of `x`, the position in `numbering` of its first element that equals the one `wanted`."""
+    _check_taps(window)
+    return generate(
+        "locate",
+        wanted.shape,
+        int64,
+        order=wanted.layout.order,
+        reads={"x": x.raw, "wanted": wanted.raw},
+        places={"numbering": numbering},
+        uniforms=window.uniforms,
+        infinity=_INFINITY_BITS.get(x.dtype.name),
+    )

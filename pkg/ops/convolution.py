@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 
 from ..dtypes import Array, float64
-from ..errors import require
 from ..kernels.geometry import Window
 from ..kernels.product import convolve
 from ..kernels.quantization import multiplier, requantize
 from ..kernels.window import depthwise
 from ..tensor import Tensor, constant
 from .activation import activate
-from .arguments import along_axis, per_channel, scalar
+from .arguments import along_axis, check_filters, per_channel, scalar, with_bias
 from .registry import MICROSOFT, operator
 
 
@@ -43,11 +42,8 @@ def _sums(
     **geometry: Any,
 ) -> Tensor:
     """The convolution with its bias, in float32 or int32."""
-    require(x.ndim >= 3 and w.ndim == x.ndim, f"the input {x.shape} and weights {w.shape} need one rank, 3 or more")
-    channels, filters = x.shape[1], w.shape[0]
-    require(group > 0 and filters % group == 0, f"{filters} filters cannot be split into {group} groups")
-    require(w.shape[1] * group == channels, f"the input has {channels} channels, the weights {w.shape[1] * group}")
-    require(kernel_shape in (None, [*w.shape[2:]]), f"kernel_shape {kernel_shape} differs from the weights {w.shape}")
+    check_filters(x, w, group, kernel_shape)
+    filters = len(w)
     window = Window.of(x.shape[2:], w.shape[2:], **geometry)
     x_zero = None if x_zero is None else scalar(x_zero, "x_zero_point")
     w_zero = None if w_zero is None else per_channel(w_zero, filters, "w_zero_point")
@@ -57,10 +53,7 @@ def _sums(
         y = depthwise(x, w, window, x_zero, w_zero)
     else:
         y = convolve(x, w, window, group, x_zero, w_zero)
-    if bias is None:
-        return y
-    require(bias.shape == (filters,), f"the bias must have the shape ({filters},), not {bias.shape}")
-    return y + along_axis(bias, 1, y.ndim).astype(y.dtype)
+    return with_bias(y, bias)
 
 
 @operator()
