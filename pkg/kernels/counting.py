@@ -8,11 +8,8 @@ from ..tensor import Tensor, constant
 from .launching import generate
 
 
-def generated_count(size: int) -> Tensor:
-    """0, 1, ... as int32. Pointwise work on it fuses, so that it is never stored."""
-    return generate("count", (size,), int32, quads=True)
-
-
 def count_to(size: int) -> Tensor:
     """0, 1, ... as int32. A short count is on the host, where shape arithmetic can use it."""
-    return constant(np.arange(size), int32) if 4 * size <= HOST_LIMIT else generated_count(size)
+    if 4 * size <= HOST_LIMIT:
+        return constant(np.arange(size), int32)
+    return generate("count", (size,), int32, quads=True)

@@ -2,24 +2,21 @@
 
 import os
 from collections.abc import Sequence
-from math import prod, tau
+from math import tau
 
 import numpy as np
 
 from ..dtypes import DType, float32, float64, uint64
-from ..errors import require
 from ..tensor import Tensor, constant
-from .counting import generated_count
 from .functions import cos, log, sqrt
+from .launching import generate
 from .pointwise import pointwise
 
 
 def random_bits(shape: Sequence[int], seed: float | None, run: Tensor) -> Tensor:
     """A uint64 for each element."""
-    require(min(shape, default=0) >= 0, f"shape {tuple(shape)} has a negative size")
     key = np.frombuffer(os.urandom(8), np.uint64)[0] if seed is None else np.float64(seed).view(np.uint64)
-    index = generated_count(prod(shape)).reshape(shape)
-    return pointwise("threefry(vec2(u32({0}), {1}), {2})", index, run, constant(key), dtype=uint64)
+    return generate("random", shape, uint64, reads={"run_number": run, "key": constant(key)})
 
 
 def uniform(bits: Tensor, dtype: DType) -> Tensor:
