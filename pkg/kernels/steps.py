@@ -105,5 +105,5 @@ def pending_steps(wanted: Iterable[Storage], *, constant: bool) -> tuple[list[St
             constants.append(storage)
             continue
         steps.update(storage.writers)
-        stack += [tensor.storage for step in storage.writers for tensor in step.reads.values()]
+        stack += [tensor.storage for step in storage.writers for tensor in (*step.reads.values(), *step.outputs)]
     return sorted(steps, key=lambda step: step.serial), constants
