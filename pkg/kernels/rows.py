@@ -9,7 +9,7 @@ import numpy as np
 from ..dtypes import Array, float32, float64
 from ..layout import Layout, Shape, axes_of
 from ..tensor import Tensor, constant, empty
-from .teams import Teams
+from .teams import Teams, collapsed
 
 
 class Normalized(NamedTuple):
@@ -23,7 +23,7 @@ def _over_rows(
     kind: str, addends: Sequence[Tensor], teams: Teams, reads: dict[str, Tensor], writes: dict[str, Tensor]
 ) -> Tensor:
     walks = {f"x{at}": addend for at, addend in enumerate(addends)}
-    launch = partial(teams.launch, "rows", walks=walks, kind=kind, addends=list(walks))
+    launch = partial(teams.launch, "rows", walks=walks, kind=kind, addends=tuple(walks))
     if teams.splits > 1:
         notes = empty((teams.splits, teams.kept.size, 3), float32)
         launch(writes={"notes": notes})
@@ -46,8 +46,9 @@ def softmax(x: Tensor, axis: int | Sequence[int], *, bias: Tensor | None = None,
     with np.errstate(all="ignore"):
         value = _host_sum(addends)
         shifted = value - value.max(axes, keepdims=True, initial=-np.inf)
-        total = np.exp(shifted).sum(axes, keepdims=True)
-        return constant(shifted - np.log(total) if log else np.exp(shifted) / total)
+        peaks = shifted == 0
+        spread = np.where(peaks, 0, np.exp(shifted)).sum(axes, keepdims=True) + (peaks.sum(axes, keepdims=True) - 1)
+        return constant(shifted - np.log1p(spread) if log else np.exp(shifted) / (1 + spread))
 
 
 def _normalize_on_host(total: Array, axes: Shape, epsilon: float, centred: bool) -> Normalized:
@@ -81,7 +82,7 @@ def normalize_sum(
     pairs, summed = empty((2, teams.kept.size), float32), empty(x.shape, x.dtype, teams.order)
     writes = ({"moments": pairs} if moments else {}) | ({"total": summed} if total else {})
     y = _over_rows("centred" if centred else "rms", addends, teams, {"epsilon": constant(epsilon, float32)}, writes)
-    per_row = Layout.dense([1 if axis in axes else size for axis, size in enumerate(x.shape)], teams.order)
+    per_row = Layout.dense(collapsed(x.shape, axes), teams.order)
     return Normalized(y, pairs.viewed(per_row), pairs.viewed(per_row._replace(offset=per_row.size)), summed)
 
 

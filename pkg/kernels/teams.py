@@ -15,6 +15,11 @@ RADIX = 4  # teams grow by this factor, and each round of their exchange joins t
 NEIGHBOURS = 16  # lanes that must read adjacent positions for a load to use its whole cache line
 
 
+def collapsed(shape: Shape, axes: Sequence[int]) -> Shape:
+    """The shape with one element for each row."""
+    return tuple(1 if axis in axes else size for axis, size in enumerate(shape))
+
+
 @dataclass(frozen=True)
 class Teams:
     """Each row is cut into `splits` chunks, and `team` invocations share each chunk. See `teams.wgsl.jinja`."""
