@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..dtypes import Array
+from ..dtypes import Array, float32
 from ..errors import require
 from ..layout import Layout, axis_of
 from ..tensor import Tensor
@@ -61,3 +61,21 @@ def take_along(x: Tensor, indices: Tensor, axis: int) -> Tensor:
 def take_slices(x: Tensor, indices: Tensor, batch_axes: int = 0) -> Tensor:
     """ONNX's GatherND."""
     return gather(x, Selection.slices(x.layout, indices, batch_axes, batch_axes))
+
+
+def take_dequantized(
+    codes: Tensor, indices: Tensor, axis: int, scale: Tensor, zero: Tensor, block_axis: int, block_size: int
+) -> Tensor:
+    """`take` of `(codes - zero) * scale` in float32, with a scale and zero for each block. A bad index gives zeros."""
+    before, after = codes.shape[:axis], codes.shape[axis + 1 :]
+    y = generate(
+        "gather_blocks",
+        (*before, indices.size, *after),
+        float32,
+        reads={"x": codes, "indices": indices, "scale": scale, "zero": zero},
+        quads=axis < block_axis == codes.ndim - 1 and codes.shape[-1] % 4 == block_size % 4 == 0,
+        uniforms={"block_size": block_size},
+        axis=axis,
+        block_axis=block_axis,
+    )
+    return y.reshape((*before, *indices.shape, *after))

@@ -5,17 +5,17 @@ from math import prod
 
 import numpy as np
 
-from ..dtypes import bool_, int32, int64, uint64
+from ..dtypes import bool_, dtype_of, int32, int64, uint8, uint64
 from ..errors import require
 from ..kernels import generate, pointwise
 from ..kernels.arithmetic import clip, equal, where
-from ..kernels.gathering import take, take_along, take_slices
+from ..kernels.gathering import take, take_along, take_dequantized, take_slices
 from ..kernels.reduction import MAX, MIN, PRODUCT, SUM, Reducer
 from ..kernels.scattering import put_along, put_slices
-from ..layout import axis_of
+from ..layout import Layout, axis_of, ceil_div
 from ..tensor import Tensor, constant, full
 from .arguments import along_axis, scalar
-from .registry import operator
+from .registry import MICROSOFT, operator
 
 Put = Callable[[Tensor, Tensor, Reducer | None], Tensor]
 
@@ -44,6 +44,42 @@ def GatherND(data: Tensor, indices: Tensor, *, batch_dims: int = 0) -> Tensor:
     batches = zip(indices.shape[:batch_dims], data.shape, strict=False)
     require(all(own in (1, size) for own, size in batches), f"the batches of {indices.shape} and {data.shape} differ")
     return take_slices(data, indices, batch_dims)
+
+
+def _unpacked(x: Tensor, bits: int) -> Tensor:
+    """Bytes seen as narrower numbers, low bits first, along the last axis."""
+    layout = Layout.dense((*x.shape[:-1], x.shape[-1] * 8 // bits))
+    return Tensor.of(x.contiguous().storage, dtype_of(f"uint{bits}"), layout)
+
+
+@operator(domain=MICROSOFT)
+def GatherBlockQuantized(
+    data: Tensor,
+    indices: Tensor,
+    scales: Tensor,
+    zero_points: Tensor | None = None,
+    *,
+    bits: int = 4,
+    block_size: int = 128,
+    gather_axis: int = 0,
+    quantize_axis: int = 1,
+) -> Tensor:
+    """Gather from a table that is quantized in blocks. An index that is out of range gives zeros."""
+    axis, block_axis = axis_of(gather_axis, data.ndim), axis_of(quantize_axis, data.ndim)
+    packed = data.dtype is uint8
+    require(not packed or bits in (2, 4, 8), f"bits must be 2, 4 or 8, not {bits}")
+    require(block_size >= 0, f"block_size cannot be {block_size}")
+    codes = _unpacked(data, bits) if packed else data
+    block_size = block_size or max(codes.shape[block_axis], 1)
+    blocks = tuple(ceil_div(size, block_size) if at == block_axis else size for at, size in enumerate(codes.shape))
+    fits = scales.ndim == data.ndim and scales.shape[block_axis] == blocks[block_axis]
+    require(fits, f"blocks of {block_size} need scales of shape {blocks}, not {scales.shape}")
+    if zero_points is None:
+        zero_points = constant(1 << bits - 1 if packed else 0, int32)
+    elif packed:
+        zero_points = _unpacked(zero_points, bits)[..., : blocks[-1]]
+    scale, zero = scales.broadcast_to(blocks), zero_points.broadcast_to(blocks)
+    return take_dequantized(codes, indices, axis, scale, zero, block_axis, block_size).astype(scales.dtype)
 
 
 def _integer_mean(put: Put, data: Tensor, updates: Tensor, counts: Tensor) -> Tensor:
