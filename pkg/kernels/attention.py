@@ -8,7 +8,7 @@ import numpy as np
 
 from ..dtypes import bool_, float32, float64, int32
 from ..errors import require
-from ..layout import Shape, ceil_div, round_up
+from ..layout import Shape, ceil_div
 from ..runtime.gpu import gpu
 from ..runtime.schedules import AttentionTile
 from ..tensor import Tensor, constant, empty
@@ -25,7 +25,7 @@ from .rows import softmax
 MAX_DEPTH = 256  # a longer query does not fit in registers
 MAX_WIDTH = 16  # quads of a value that one invocation sums; a wider value is cut into slices
 MAX_KEYS = 16384  # for one invocation: Mesa 22 silently stops looping at 65,535
-MERGE_KEYS = 2  # merging a team's sums takes each member about as long as this many keys
+MERGED_PER_STEP = 16  # members of a team whose sums are merged in the time of one key
 UNBOUNDED = 2**30
 
 
@@ -38,12 +38,15 @@ class Stages(NamedTuple):
     weights: Tensor
 
 
-def _choose_tile(rows: int, keys: int) -> AttentionTile | None:
-    def cost(tile: AttentionTile) -> float:
-        merging = MERGE_KEYS * (tile.team - 1) / 16
-        return round_up(rows, tile.height) * (round_up(keys, tile.team) + merging) * tile.cost
+def _choose_tile(heads: int, rows: int, keys: int) -> AttentionTile | None:
+    schedule = gpu().schedule
 
-    return min((tile for tile in gpu().schedule.attention if keys <= MAX_KEYS * tile.team), key=cost, default=None)
+    def cost(tile: AttentionTile) -> float:
+        # A few workgroups all run at once, so then only the time of one counts.
+        groups = max(heads * ceil_div(rows, tile.height), schedule.busy_groups // 4)
+        return groups * (ceil_div(keys, tile.team) + tile.team // MERGED_PER_STEP) * tile.cost
+
+    return min((tile for tile in schedule.attention if keys <= MAX_KEYS * tile.team), key=cost, default=None)
 
 
 def _count(n: int) -> Tensor:
@@ -86,8 +89,8 @@ class Attending:
 
     def output(self) -> Tensor:
         """[batch, head, query, size] in float32 or float64. The kernel stores it so that merging the heads is free."""
-        _, heads, queries, keys = self.shape
-        tile = _choose_tile(heads // self.k.shape[1] * queries, keys)
+        batch, heads, queries, keys = self.shape
+        tile = _choose_tile(batch * self.k.shape[1], heads // self.k.shape[1] * queries, keys)
         fits = keys and 0 < self.q.shape[3] <= MAX_DEPTH and float64 not in (self.q.dtype, self.v.dtype)
         if tile is None or not fits:
             return self.weighted(self.stages().weights)

@@ -1,6 +1,6 @@
 """Views and small steps that the attention operators share."""
 
-from ..errors import InputError, require
+from ..errors import InputError, UnsupportedError, require
 from ..kernels.joining import concatenate
 from ..tensor import Tensor
 
@@ -28,3 +28,9 @@ def after_past(k: Tensor, v: Tensor, past_key: Tensor | None, past_value: Tensor
     if past_key is None or past_value is None:
         raise InputError("past_key and past_value must be given together")
     return concatenate([past_key, k], 2), concatenate([past_value, v], 2)
+
+
+def refuse(**inputs: Tensor | None) -> None:
+    for name, value in inputs.items():
+        if value is not None:
+            raise UnsupportedError(f"the input {name} is not supported")

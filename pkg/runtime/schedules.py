@@ -46,7 +46,7 @@ class AttentionTile:
     threads_m: int  # invocations along the rows
     team: int  # invocations that share the keys of a row
     rows: int  # of one invocation
-    cost: float  # relative time of one key for one row
+    cost: float  # relative time of a workgroup for one key of each member
     staged: bool = False  # whether keys and values pass through workgroup memory
 
     @property
@@ -84,7 +84,7 @@ HARDWARE = Schedule(
         AttentionTile(64, 1, rows=1, cost=1, staged=True),
         AttentionTile(4, 16, rows=1, cost=3),
         AttentionTile(1, 64, rows=1, cost=4.5),
-        AttentionTile(1, 256, rows=1, cost=4.4),
+        AttentionTile(1, 128, rows=1, cost=7),
     ),
     recurrence=256,
     packed_dot=True,
@@ -95,9 +95,10 @@ HARDWARE = Schedule(
 SOFTWARE = Schedule(
     "software",
     tiles=(
-        Tile(8, 1, 1, rows=4, columns=16, cost=2.9),
+        Tile(8, 1, 1, rows=8, columns=16, cost=2.5),
         Tile(8, 1, 1, rows=4, columns=4, cost=6.6),
-        Tile(1, 8, 1, rows=16, columns=4, cost=3),
+        Tile(1, 8, 1, rows=16, columns=8, cost=2.6),
+        Tile(1, 8, 1, rows=16, columns=4, cost=3.1),
         Tile(1, 8, 1, rows=4, columns=4, cost=6.7),
         Tile(1, 8, 1, rows=1, columns=4, cost=21),
     ),
@@ -105,9 +106,9 @@ SOFTWARE = Schedule(
     team=1,
     sharing=Sharing(threads=16, team=16, busy=32, stretch=4096, split=1024),
     attention=(
-        AttentionTile(8, 1, rows=2, cost=1),
-        AttentionTile(8, 1, rows=1, cost=1.5),
-        AttentionTile(1, 8, rows=1, cost=6),
+        AttentionTile(8, 1, rows=2, cost=1.4),
+        AttentionTile(8, 1, rows=1, cost=1),
+        AttentionTile(1, 8, rows=1, cost=4),
     ),
     recurrence=8,
     packed_dot=False,
