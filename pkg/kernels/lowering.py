@@ -52,7 +52,7 @@ def _dispatch(gpu: Gpu, chain: Chain, fault_code: int) -> Dispatch:
     owner = f"{', '.join(nodes) or name}: "
     largest = max(storage.nbytes for storage in (*reads, *writes))
     gpu.pool.check_size(largest, owner)
-    rendered = render(Recipe(head, described(extras), _formulas(chain, names), out, gpu.page))
+    rendered = render(Recipe(head, described(extras), _formulas(chain, names), out, gpu.page, gpu.schedule.sweep))
     if rendered is None or rendered.shader.reads + rendered.shader.writes > gpu.most_bindings:
         raise LimitError(
             f"{owner}its tensors, the largest of {largest:,} bytes, do not fit this adapter's {gpu.most_bindings} "

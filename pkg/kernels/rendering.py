@@ -71,6 +71,7 @@ class Recipe(NamedTuple):
     formulas: tuple[str, ...]
     out: Operand | None
     page: int
+    sweep: tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -86,13 +87,14 @@ class Rendered:
 @lru_cache(maxsize=4096)
 def render(recipe: Recipe) -> Rendered | None:
     """None where the template addresses, without the accessors, a tensor that takes several bindings."""
-    head, extras, formulas, out, page = recipe
+    head, extras, formulas, out, page, sweep = recipe
     y, own_grid, quads = (head.y, head.grid, head.quads) if head else (None, None, True)
     reads, writes, places = (head.reads, head.writes, head.places) if head else ((), (), ())
 
     # Without a grid of its own, an invocation takes four elements if they load as one or share a word.
     width = 4 if quads or (out and not own_grid and out.dtype.bits < 32) else 1
-    groups, threads = own_grid or (ceil_div(out.layout.size if out else 0, width * MAP_THREADS), MAP_THREADS)
+    threads, turns = (MAP_THREADS, 1) if head else sweep
+    groups, threads = own_grid or (ceil_div(out.layout.size if out else 0, width * turns * threads), threads)
     common = {"y": y, "threads": threads, "quads": quads}
 
     body = ""
@@ -104,7 +106,7 @@ def render(recipe: Recipe) -> Rendered | None:
     if out:
         last = f"v{len(formulas)}"
         body += load("epilogue").render(
-            common, width=width, own_grid=own_grid, out=out, extras=extras, lines=formulas, last=last
+            common, width=width, turns=turns, own_grid=own_grid, out=out, extras=extras, lines=formulas, last=last
         )
     reads, writes, faults = (*reads, *extras), (*writes, *filter(None, [out])), bool(head and head.faults)
     bindings = list(accumulate((operand.pages for operand in (*reads, *writes)), initial=1))

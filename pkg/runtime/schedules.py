@@ -62,6 +62,7 @@ class Schedule:
     team: int  # the most invocations that share one sum
     sharing: Sharing
     attention: tuple[AttentionTile, ...]
+    sweep: tuple[int, int]  # invocations in a workgroup of a pointwise kernel, and the quads that each computes
     recurrence: int  # the most invocations that carry one sequence through a recurrent layer
     packed_dot: bool  # whether to use packed 8-bit dot products where the adapter has them
 
@@ -86,6 +87,7 @@ HARDWARE = Schedule(
         AttentionTile(1, 64, rows=1, cost=4.5),
         AttentionTile(1, 128, rows=1, cost=7),
     ),
+    sweep=(256, 1),
     recurrence=256,
     packed_dot=True,
 )
@@ -110,6 +112,7 @@ SOFTWARE = Schedule(
         AttentionTile(8, 1, rows=1, cost=1),
         AttentionTile(1, 8, rows=1, cost=4),
     ),
+    sweep=(8, 16),
     recurrence=8,
     packed_dot=False,
 )
