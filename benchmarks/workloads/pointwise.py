@@ -5,6 +5,8 @@ import numpy as np
 from ._single import feed, single, weight
 
 SCALE, ZERO = np.float32(0.031), np.uint8(121)
+# The peer quantizes on the CPU, so it races with only the first step of that.
+DIVISION = single("division 64x112x112", "Div", [feed(1, 64, 112, 112), SCALE])
 
 WORKLOADS = [
     single("pointwise add, residual 256x56x56", "Add", [feed(1, 256, 56, 56), feed(1, 256, 56, 56)]),
@@ -19,6 +21,6 @@ WORKLOADS = [
     single("pointwise gelu 384x3072", "Gelu", [feed(1, 384, 3072)]),
     single("pointwise fast gelu 384x3072", "com.microsoft.FastGelu", [feed(1, 384, 3072), weight(3072)]),
     single("pointwise cast to float16 512x4096", "Cast", [feed(512, 4096)], {"to": 10}, tolerance=1e-3),
-    single("pointwise quantize 64x112x112", "QuantizeLinear", [feed(1, 64, 112, 112), SCALE, ZERO]),
+    single("pointwise quantize 64x112x112", "QuantizeLinear", [feed(1, 64, 112, 112), SCALE, ZERO], stand_in=DIVISION),
     single("pointwise dequantize 64x112x112", "DequantizeLinear", [feed(1, 64, 112, 112, dtype="uint8"), SCALE, ZERO]),
 ]

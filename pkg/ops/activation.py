@@ -9,6 +9,7 @@ from ..dtypes import float32, int64
 from ..errors import UnsupportedError, require
 from ..kernels.arithmetic import clip, maximum, where
 from ..kernels.functions import absolute, expm1, gelu, sigmoid, softplus, tanh
+from ..layout import ceil_div
 from ..tensor import Tensor
 from .arguments import scalar
 from .registry import MICROSOFT, operator
@@ -166,8 +167,12 @@ def BiasGelu(A: Tensor, B: Tensor) -> Tensor:
 
 @operator(domain=MICROSOFT)
 def FastGelu(X: Tensor, bias: Tensor | None = None) -> Tensor:
-    """The tanh approximation of Gelu(X + bias)."""
-    return _gelu(_biased(X, bias), "tanh").astype(X.dtype)
+    """The tanh approximation of Gelu(X + bias). A bias of another length than a row repeats across the rows."""
+    if bias is None or bias.shape == X.shape[-1:]:
+        return _gelu(_biased(X, bias), "tanh").astype(X.dtype)
+    require(bias.ndim == 1 and bias.size, f"the bias must be a vector, not of shape {bias.shape}")
+    repeated = bias.broadcast_to((ceil_div(X.size, bias.size), bias.size)).reshape((-1,))[: X.size]
+    return FastGelu(X.reshape((X.size,)), repeated).reshape(X.shape)
 
 
 @operator(domain=MICROSOFT)

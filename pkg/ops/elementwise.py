@@ -119,8 +119,8 @@ def _real_power(x: Tensor, y: Tensor) -> Tensor:
 @operator()
 def Pow(X: Tensor, Y: Tensor) -> Tensor:
     """X to the power Y, as in C. Whole powers of integers are exact, and wrap."""
-    if Y.size == 1 and Y.ndim <= X.ndim and Y.known == 2:
-        return X * X
+    if Y.size == 1 and Y.ndim <= X.ndim and (known := Y.known) is not None and known.item() in (2, 3):
+        return reduce(arithmetic.multiply, [X.astype(X.dtype.computed)] * int(known.item())).astype(X.dtype)
     if X.dtype.kind == "float":
         return _real_power(X, Y).astype(X.dtype)
     exact = functions.whole_power(X.astype(int64), Y.astype(int64))

@@ -4,7 +4,7 @@ from math import ceil, isfinite, pi, tau
 
 from ..dtypes import DType, dtype_of, float32, float64
 from ..errors import require
-from ..kernels.arithmetic import equal
+from ..kernels.arithmetic import add, equal
 from ..kernels.counting import count_to
 from ..kernels.functions import cos, sin
 from ..layout import ceil_div
@@ -21,7 +21,7 @@ def Range(start: Tensor, limit: Tensor, delta: Tensor, *, stash_type: int = 1) -
     dtype = start.dtype
     size = ceil((end - first) / step) if dtype.kind == "float" else ceil_div(end - first, step)
     wide = dtype_of(stash_type) if dtype.kind == "float" and dtype.bits < 32 else dtype
-    return (count_to(max(size, 0)).astype(wide) * step + first).astype(dtype)
+    return add(count_to(max(size, 0)).astype(wide) * step, first).astype(dtype)
 
 
 @operator()

@@ -96,7 +96,7 @@ def DynamicQuantizeLinear(x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     return quantize(x, scale, zero_point, uint8), scale, zero_point
 
 
-def _single(scale: Tensor, zero_point: Tensor | None) -> tuple[Tensor, Tensor | None]:
+def _single(scale: Tensor, zero_point: Tensor | None = None) -> tuple[Tensor, Tensor | None]:
     return scalar(scale, "a scale"), None if zero_point is None else scalar(zero_point, "a zero point")
 
 
@@ -109,8 +109,7 @@ def _between_quantizers(name: str, formula: Callable[..., Tensor], operands: int
 
     def apply(*inputs: Any, **attributes: float) -> Tensor:
         reals = [_real(*inputs[at : at + 3]) for at in range(0, 3 * operands, 3)]
-        scale, zero_point = (*inputs[3 * operands :], None)[:2]
-        return quantize(formula(*reals, **attributes), *_single(scale, zero_point), inputs[0].dtype)
+        return quantize(formula(*reals, **attributes), *_single(*inputs[3 * operands :]), inputs[0].dtype)
 
     apply.__doc__ = f"The same bits as DequantizeLinear, {name} and QuantizeLinear."
     operator(f"QLinear{name}", domain=MICROSOFT)(apply)
