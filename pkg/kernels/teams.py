@@ -41,16 +41,17 @@ class Teams:
         kept = dense.pick([axis for axis in order if axis not in axes])
         along = dense.pick([axis for axis in order if axis in axes])
         adjacent = along.merged().strides[-1] == 1
-        by_four = (along if adjacent else kept).merged().shape[-1] % 4 == 0 and x.dtype.bits <= 32
+        aligned = (along if adjacent else kept).merged().shape[-1] % 4 == 0 or (adjacent and kept.size == 1)
+        by_four = aligned and x.dtype.bits <= 32
         rows = kept.size // (4 if by_four and not adjacent else 1)
-        steps = along.size // (4 if by_four and adjacent else 1)
+        steps = ceil_div(along.size, 4 if by_four and adjacent else 1)
         quads: Literal["along", "across"] = "along" if adjacent else "across"
         return Teams(dense, order, kept, along, quads if by_four else None, adjacent, *_share(rows, steps, adjacent))
 
     def launch(self, template: str, *, walks: dict[str, Tensor], **arguments: Any) -> None:
         """`walks` are the tensors that the template reads by index into `dense`. The rest is as for `launch`."""
         rows = self.kept.size // (4 if self.quads == "across" else 1)
-        steps = self.along.size // (4 if self.quads == "along" else 1)
+        steps = ceil_div(self.along.size, 4 if self.quads == "along" else 1)
         walked = {name: x.broadcast_to(self.dense.shape) for name, x in walks.items()}
         launch(
             template,
@@ -70,7 +71,7 @@ def _share(rows: int, steps: int, adjacent: bool) -> tuple[int, int, int]:
     most = sharing.team if adjacent else min(sharing.team, MAX_THREADS // max(min(rows, NEIGHBOURS), 1))
     team = 1
     while team * RADIX <= most:
-        idle = rows * team < sharing.busy and steps >= 2 * RADIX * team
+        idle = rows * team * RADIX <= sharing.busy and steps >= 2 * RADIX * team
         if not (idle or (adjacent and steps >= sharing.stretch * team)):
             break
         team *= RADIX

@@ -34,7 +34,7 @@ class Sharing:
 
     threads: int  # the fewest invocations in a workgroup
     team: int  # the most invocations that share a row
-    busy: int  # with fewer invocations than this, rows are shared more widely
+    busy: int  # rows are shared more widely until there are about this many invocations
     stretch: int  # adjacent steps at which a team grows even so, to coalesce its loads
     split: int  # steps at which filling the adapter is worth a second dispatch
 
@@ -80,7 +80,7 @@ HARDWARE = Schedule(
     ),
     busy_groups=128,
     team=256,
-    sharing=Sharing(threads=64, team=256, busy=32768, stretch=32, split=32),
+    sharing=Sharing(threads=64, team=256, busy=16384, stretch=32, split=32),
     attention=(
         AttentionTile(64, 1, rows=1, cost=1, staged=True),
         AttentionTile(4, 16, rows=1, cost=3),
@@ -106,7 +106,7 @@ SOFTWARE = Schedule(
     ),
     busy_groups=1,
     team=1,
-    sharing=Sharing(threads=16, team=16, busy=32, stretch=4096, split=1024),
+    sharing=Sharing(threads=16, team=16, busy=64, stretch=4096, split=1024),
     attention=(
         AttentionTile(8, 1, rows=2, cost=1.4),
         AttentionTile(8, 1, rows=1, cost=1),
