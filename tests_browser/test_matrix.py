@@ -24,6 +24,7 @@ from onnx_wgsl.fixtures.formats import read_cases
 from onnx_wgsl.fixtures.report import start_report
 from onnx_wgsl.matrix.backends import Backend, browser_backends, native_backends
 from web.build import build
+from web.bytecode import precompile
 
 SHORT_SET = [
     *(f"fixtures/{operator}/" for operator in ("QuantizeLinear", "DequantizeLinear", "MatMul", "MaxPool")),
@@ -126,6 +127,7 @@ def harness(tmp_path_factory: pytest.TempPathFactory) -> Iterator[str]:
     x = np.float32([-1, 2, 3])
     drafts = [node_case("right", "Relu", [x]), node_case(MARKUP, "Relu", [x], expected=np.float32([0, 2, 4]))]
     site = build(tmp_path_factory.mktemp("harness"), drafts)
+    precompile(site)
     worker = site / "worker.js"
     worker.write_text("delete WebAssembly.Suspending; delete WebAssembly.promising;" + worker.read_text("utf-8"))
     with serve(site) as url:

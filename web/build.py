@@ -15,6 +15,8 @@ from onnx_wgsl.fixtures import Draft
 from onnx_wgsl.fixtures.formats import read_cases
 from onnx_wgsl.fixtures.harness import write_suite
 
+from .bytecode import precompile
+
 
 def build(folder: Path, drafts: Iterable[Draft]) -> Path:
     build_site(folder)
@@ -27,10 +29,15 @@ def build(folder: Path, drafts: Iterable[Draft]) -> Path:
 def main(
     paths: Annotated[list[Path] | None, typer.Argument(help="Fixtures to run in place of the project's own.")] = None,
     folder: Annotated[Path, typer.Option("--output", "-o", help="The site's folder.")] = Path("build/web"),
+    bytecode: Annotated[
+        bool, typer.Option(help="Compile the Python, for a quicker start and terser tracebacks.")
+    ] = True,
     then_serve: Annotated[bool, typer.Option("--serve", help="Then serve the site on loopback.")] = False,
 ) -> None:
     """Build a site that any static host can serve."""
     build(folder, read_cases(*paths) if paths else suites.cases())
+    if bytecode:
+        precompile(folder)
     print(f"Built {folder}")
     if then_serve:
         with serve(folder) as url:

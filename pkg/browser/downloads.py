@@ -12,7 +12,8 @@ from pathlib import Path
 from ..errors import Error
 
 PYODIDE = "314.0.8"
-PYODIDE_TARGET = ("--python-version", "3.14", "--platform", "pyemscripten_2026_0_wasm32")
+PYODIDE_PYTHON = "3.14"
+PYODIDE_TARGET = ("--python-version", PYODIDE_PYTHON, "--platform", "pyemscripten_2026_0_wasm32")
 WHEELS = ("jinja2==3.1.6", "numpy==2.6.0", "protobuf==7.37.1")
 MARKUPSAFE = "markupsafe==3.0.4"
 
@@ -29,7 +30,7 @@ def npm_package(name: str, version: str) -> Path:
             archive.extractall(folder, filter="data")
         tarball.unlink()
 
-    return _cached(f"{name}-{version}", fetch) / "package"
+    return cached(f"{name}-{version}", fetch) / "package"
 
 
 def pyodide() -> Path:
@@ -47,14 +48,15 @@ def pyodide_wheels() -> list[Path]:
         _run([*build, "--wheel-dir", folder, MARKUPSAFE], CC="false")
 
     versions = "-".join(pin.partition("==")[2] for pin in (*WHEELS, MARKUPSAFE))
-    return sorted(_cached(f"pyodide-wheels-{versions}", fetch).glob("*.whl"))
+    return sorted(cached(f"pyodide-wheels-{versions}", fetch).glob("*.whl"))
 
 
 def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "onnx-wgsl"
 
 
-def _cached(name: str, fill: Callable[[Path], None]) -> Path:
+def cached(name: str, fill: Callable[[Path], None]) -> Path:
+    """A folder in the user's cache, which `fill` writes the first time."""
     cache = cache_folder()
     folder = cache / name
     if not folder.exists():
