@@ -42,7 +42,7 @@ def check(
             if verbose or result.status != "passed":
                 print_result(result)
     output.print(tally(results))
-    raise typer.Exit(any(result.status == "failed" for result in results))
+    raise typer.Exit(1 if any(result.status == "failed" for result in results) else 0)
 
 
 def _run(draft: Draft, settings: list[Settings]) -> Result:

@@ -66,11 +66,11 @@ def matrix(
     page.write_text(to_html(reports), encoding="utf-8")
     data.write_bytes(to_json(reports))
     for report in reports:
-        output.print(Text.assemble(f"{report.implementation}, {report.adapter}: ", tally(report.results)))
+        output.print(Text.assemble(f"{report.backend}: ", tally(report.results)))
     verdicts = [row.verdict for row in merge(reports)]
     output.print(f"Cases that pass everywhere but differ in bits: {verdicts.count('differs')}")
     output.print(f"Wrote {page} and {data}")
-    raise typer.Exit("failed" in verdicts or None in attempts)
+    raise typer.Exit(1 if "failed" in verdicts or None in attempts else 0)
 
 
 def _run_everywhere(
