@@ -145,7 +145,7 @@ def make_case(name: str, it: Convolution, seed: int) -> Case:
     channels = it.groups * it.group_inputs
     low, high = np.array([-0.5, 0.75] if not it.quantized else np.quantile(_range(it.dtype), [0.35, 0.7]), it.dtype)
 
-    stored = dict(operands)
+    stored: dict[str, Any] = dict(operands)
     if it.layout == "channels_last" and not it.quantized:
         stored["w"] = np.moveaxis(stored["w"], 1, -1).copy()  # NhwcConv alone wants its weights channels-last too.
     constants, weight_feeds = (stored, {}) if it.constant_weights else ({}, stored)
