@@ -21,7 +21,14 @@ THIRD_PARTY: dict[str, tuple[str, ...]] = {
     "core": (),
     "hazards": (),
     # Stale cases, which ONNX Runtime fails too: a removed operator, wrong answers, and int32 where int64 is required.
-    "ort-web": ("image-scaler/", "quick-gelu/", "reshape-int32/", "reshape-pack/", "shape/"),
+    "ort-web": (
+        "image-scaler/",
+        "quick-gelu/",
+        "reshape-int32/",
+        "reshape-pack/",
+        "shape/",
+        "resize-pack/ResizeBilinearPacked with asymmetric/input 1x1x2x2 with sizes",
+    ),
 }
 
 

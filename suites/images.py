@@ -98,6 +98,8 @@ def transposed_convolutions() -> Iterator[Draft]:
         yield by_onnxruntime("ConvTranspose", title, inputs, attributes)
     halves = [noise(1, 8, 30, dtype="float16"), noise(8, 4, 4, dtype="float16")]
     yield by_onnxruntime("ConvTranspose", "float16", halves, {"strides": [2]}, view="channels_last", tolerance=HALF)
+    doubles = [noise(2, 3, 5, 4, dtype="float64"), noise(3, 2, 4, 3, dtype="float64")]
+    yield by_onnx("ConvTranspose", "float64", doubles, {"strides": [2, 3], "pads": [1, 0, 2, 1]})
     columns = [noise(2, 3 * 6, 5 * 10), ints(11, 11), ints(3, 2)]
     yield by_onnxruntime("Col2Im", "dilated", columns, {"strides": [2, 1], "dilations": [2, 1], "pads": [1, 0, 1, 0]})
 

@@ -17,6 +17,20 @@ def depthwise(shape: tuple[int, ...], taps: int, stride: int = 1, dtype: str = "
     )
 
 
+def quantized_depthwise(shape: tuple[int, int, int], taps: int) -> Workload:
+    """With its channels last, as it is between the other convolutions of a network."""
+    channels, zero = shape[0], np.int8(0)
+    x, w = feed(1, *shape[1:], channels, dtype="int8"), weight(channels, 1, taps, taps, dtype="int8")
+    return single(
+        f"image: depthwise {taps}/1 {'x'.join(map(str, shape))} int8",
+        "com.microsoft.QLinearConv",
+        [x, np.float32(0.02), zero, w, np.float32(0.01), zero, np.float32(0.1), zero],
+        {"group": channels, "pads": [taps // 2] * 4, "channels_last": 1},
+        tolerance=1e-2,
+        stand_in=depthwise(shape, taps),
+    )
+
+
 def transposed(shape: tuple[int, ...], filters: int, taps: int, stride: int) -> Workload:
     rank = len(shape) - 1
     return single(
@@ -37,6 +51,7 @@ POOL = {"kernel_shape": [3, 3], "pads": [1, 1, 1, 1]}
 WORKLOADS = [
     depthwise((144, 56, 56), 3),
     depthwise((144, 56, 56), 3, dtype="float16"),
+    quantized_depthwise((144, 56, 56), 3),
     depthwise((672, 14, 14), 5),
     depthwise((256, 1000), 31),
     transposed((256, 100), 128, 16, 8),

@@ -30,20 +30,19 @@ def _copy_by_tiles(x: Tensor, order: Sequence[int]) -> Tensor | None:
     source, target = runs.pick(axes), Layout.dense(runs.shape).pick(axes)
     sides = source.shape[-2:]
     quads = 8 <= x.dtype.bits <= 32 and source.quad_aligned and sides[0] % 4 == sides[1] % 4 == 0
-    hardware = gpu().schedule.team > 1
-    if not quads and not (hardware and min(sides) >= TILE // 2 and x.dtype.bits >= 32):
+    schedule = gpu().schedule
+    if not quads and (schedule.simd or min(sides) < TILE // 2 or x.dtype.bits < 32):
         return None
     # Each invocation turns a square of four quads in its registers, or else the tile turns in workgroup memory.
-    across = min(TILE // 4 if hardware else 2, 1 << (sides[1] // 4).bit_length() - 1)
-    threads = 256 if not quads else 64 if hardware else 8
-    tile = (4 * threads // across, 4 * across) if quads else (TILE, TILE)
+    across = min(2 if schedule.simd else TILE // 4, 1 << (sides[1] // 4).bit_length() - 1)
+    tile = (4 * schedule.threads // across, 4 * across) if quads else (TILE, TILE)
     tiles = [*map(ceil_div, sides, tile)]
     batch = range(len(axes) - 2)
     y = empty(x.shape, x.dtype.raw, order)
     launch(
         "transpose",
         groups=x.size // prod(sides) * prod(tiles),
-        threads=threads,
+        threads=schedule.threads,
         reads={"x": x.raw},
         result=y,
         quads=quads,

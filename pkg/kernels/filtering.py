@@ -57,8 +57,8 @@ def apply_filters(x: Tensor, filters: Mapping[int, Taps]) -> Tensor:
     if x.dtype is float64:
         return constant(_filter_on_host(x.value(), filters))
     y = x if x.dtype.kind == "float" else x.astype(float32)
-    # Axes that shrink go first, which leaves less to do for the others.
-    waiting = sorted(filters, key=lambda axis: len(filters[axis].indices) / x.shape[axis])
+    # Axes that shrink go first, which leaves less to do for the others. So does the innermost, whose loads are dearest.
+    waiting = sorted(filters, key=lambda axis: (len(filters[axis].indices) / x.shape[axis], x.layout.strides[axis]))
     while waiting:
         bilinear = all(filters[axis].indices.shape[1] <= 2 for axis in waiting[:2])
         now, waiting = waiting[: 1 + bilinear], waiting[1 + bilinear :]

@@ -20,23 +20,27 @@ def _gather_on_host(x: Tensor, selection: Selection) -> Array:
 
     indices, (sizes, strides, _) = selection.indices.value(), selection.indexed
     inside = (indices >= np.negative(sizes)) & (indices < sizes)
-    require(inside.all(), selection.arguments()["fault"])
+    require(inside.all(), selection.fault)
     stored = x.viewed(Layout.dense([x.storage.nbytes * 8 // x.dtype.bits])).value()
     return np.asarray(stored[positions(selection.base) + indices.astype(np.int64) % sizes @ strides])
 
 
 def gather(x: Tensor, selection: Selection, order: Sequence[int] | None = None) -> Tensor:
     """The elements of `x` that a selection from its layout picks, stored in `order`."""
-    bits, shape = x.raw, selection.shape
-    if selection.base.size:
-        y = on_host(
-            lambda *_: _gather_on_host(bits, selection), [bits, selection.indices], bits.dtype, selection.base.size
+    bits, size = x.raw, selection.base.size
+    y = (
+        on_host(lambda *_: _gather_on_host(bits, selection), [bits, selection.indices], bits.dtype, size)
+        if size
+        else None
+    )
+    if y is None:
+        stored = selection if order is None else selection.transpose(order)
+        one_load = stored.quad_aligned and 8 <= x.dtype.bits <= 32
+        arguments = stored.arguments(x=bits)
+        y = generate(
+            "gather", selection.shape, bits.dtype, order=order, quads=stored.in_fours, one_load=one_load, **arguments
         )
-        if y is not None:
-            return y.view(x.dtype)
-    stored = selection if order is None else selection.transpose(order)
-    quads = stored.by_quads and 8 <= x.dtype.bits <= 32
-    return generate("gather", shape, bits.dtype, order=order, quads=quads, **stored.arguments(x=bits)).view(x.dtype)
+    return y.view(x.dtype)
 
 
 def take(x: Tensor, indices: Tensor, axis: int) -> Tensor:

@@ -117,6 +117,16 @@ class Window:
         """Whether some tap falls outside the input."""
         return any(self.before) or any(self.overhang)
 
+    @property
+    def unpadded(self) -> tuple[slice, ...]:
+        """Where the input lies in the padded input."""
+        return tuple(slice(before, before + size) for before, size in zip(self.before, self.input, strict=True))
+
+    def met_by(self, tap: Sequence[int]) -> tuple[slice, ...]:
+        """What one tap of every window meets in the padded input."""
+        axes = zip(tap, self.dilations, self.strides, self.output, strict=True)
+        return tuple(slice(at * dilation, at * dilation + size * stride, stride) for at, dilation, stride, size in axes)
+
     def counts(self, *, with_pads: bool) -> Array:
         """How many taps of each window meet the input, or also its pads. This broadcasts to the output."""
         counts = np.ones((), np.int64)

@@ -4,20 +4,32 @@ from collections.abc import Sequence
 from dataclasses import replace
 from math import prod
 
-from ..dtypes import bool_
+import numpy as np
+
+from ..dtypes import Array, bool_, float64
 from ..errors import LimitError
 from ..layout import ceil_div
-from ..tensor import Tensor
+from ..tensor import Tensor, constant
 from .copying import channels_last, pack
 from .geometry import Window
 from .launching import generate
-from .product import product
+from .product import matmul, product
 from .reduction import MAX, SUM
 from .window import MAX_TAPS
 
 
+def _overlap_on_host(x: Array, window: Window) -> Array:
+    padded = [b + size + max(a, 0) for b, size, a in zip(window.before, window.input, window.after, strict=True)]
+    y = np.zeros((*x.shape[: -2 * window.rank], *padded))
+    for tap in np.ndindex(window.kernel):
+        y[..., *window.met_by(tap)] += x[..., *tap, *[slice(None)] * window.rank]
+    return y[..., *window.unpadded]
+
+
 def overlap_add(x: Tensor, window: Window, order: Sequence[int] | None = None) -> Tensor:
     """[*lead, *window.input] in the type `x.dtype.computed`, from `x`, [*lead, *window.kernel, *window.output]."""
+    if x.dtype is float64:
+        return constant(_overlap_on_host(x.value(), window))
     axes = zip(window.kernel, window.dilations, window.strides, window.output, strict=True)
     if (
         met := prod(min(ceil_div(taps * dilation, stride), count) for taps, dilation, stride, count in axes)
@@ -44,7 +56,7 @@ def _columns(a: Tensor, b: Tensor, window: Window) -> tuple[Tensor, Window]:
     """Every pixel times every tap."""
     (groups, images), (filters, depth) = a.shape[:2], b.shape[-2:]
     pixels = a.reshape((groups, images * prod(window.output), depth))
-    y = product(pixels, b.reshape((groups, window.taps * filters, depth)), batch_inside=True)
+    y = matmul(pixels, b.reshape((groups, window.taps * filters, depth)).moveaxis(1, 2))
     return y.reshape((groups, images, *window.output, *window.kernel, filters)), window
 
 
@@ -81,14 +93,14 @@ def convolve_transposed(x: Tensor, w: Tensor, window: Window, groups: int) -> Te
 
     axes = zip(window.kernel, window.strides, window.dilations, strict=True)
     divides = all(stride == 1 or (taps % stride == 0 and dilation == 1) for taps, stride, dilation in axes)
+    divides &= x.dtype is not float64  # which only `matmul` takes to the host
     y, windows = (_phases if divides else _columns)(a, b, window)
 
     shape = (images, *window.input, groups * filters)
     in_order = y.transpose((1, *(at for d in range(rank) for at in (2 + d, 2 + rank + d)), 0, -1))
     if divides and in_order.layout.contiguous:
         whole = in_order.reshape((images, *map(prod, zip(windows.output, windows.kernel, strict=True)), shape[-1]))
-        kept = (slice(start, start + size) for start, size in zip(windows.before, window.input, strict=True))
-        return whole[:, *kept].moveaxis(-1, 1)
+        return whole[:, *windows.unpadded].moveaxis(-1, 1)
     columns = y.transpose((1, 0, -1, *range(2 + rank, 2 + 2 * rank), *range(2, 2 + rank)))
     summed = overlap_add(columns, windows, order=(0, *range(3, 3 + rank), 1, 2))
     return summed.reshape((images, groups * filters, *window.input))

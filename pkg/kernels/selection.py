@@ -55,16 +55,24 @@ class Selection:
         return self.indices.layout.pick(range(len(self.shape)))
 
     @property
-    def by_quads(self) -> bool:
+    def in_fours(self) -> bool:
+        """Whether every four elements lie evenly spaced, and so do their tuples."""
+        return self.base.merged().shape[-1] % 4 == self.tuples.merged().shape[-1] % 4 == 0
+
+    @property
+    def quad_aligned(self) -> bool:
         """Whether every four elements share a tuple, and fill one aligned group of four positions."""
-        base, tuples = self.base.merged(), self.tuples.merged()
-        whole = all(size % 4 == 0 for size in (base.shape[-1], tuples.shape[-1], *self.indexed.strides))
-        return whole and base.quad_aligned and tuples.strides[-1] == 0
+        aligned = self.base.merged().quad_aligned and all(stride % 4 == 0 for stride in self.indexed.strides)
+        return self.in_fours and aligned and self.tuples.merged().strides[-1] == 0
+
+    @property
+    def fault(self) -> str:
+        return f"an index is out of range for size {' x '.join(map(str, self.indexed.shape))}"
 
     def arguments(self, **reads: Tensor) -> dict[str, Any]:
         """What to launch a template with that includes `selection.wgsl.jinja` and also reads `reads`."""
         return {
             "reads": {"indices": self.indices, **reads},
             "places": {"base": self.base, "indexed": self.indexed, "tuples": self.tuples},
-            "fault": f"an index is out of range for size {' x '.join(map(str, self.indexed.shape))}",
+            "fault": self.fault,
         }

@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from itertools import product
 from math import prod
+from typing import Any
 
 import numpy as np
 
@@ -87,6 +88,39 @@ def _reduce_windows(reducer: Reducer, x: Tensor, window: Window) -> Tensor:
     return reduce(reducer, x.viewed(windows), range(-window.rank, 0))
 
 
+def _division(x: Tensor, y: Tensor, window: Window, *, channel_quads: bool, weighted: bool) -> dict[str, Any]:
+    """How invocations share the outputs, as arguments of the launch."""
+    schedule, channels_inside = gpu().schedule, _channels_inside(x)
+    threads, channels = schedule.threads, y.shape[1] // 4 if channel_quads else y.shape[1]
+    spare = len(y) * channels * prod(window.output) // (2 * schedule.busy_groups * threads)
+    if channels_inside:
+        shape = _block_shape(window, 4, spare)
+    else:
+        shape = _block_shape(window, 8 if schedule.simd else 4, max(spare, 4))
+    in_fours = not channels_inside and bool(shape) and shape[-1] % 4 == 0
+    row_quads = in_fours and 8 <= x.dtype.bits <= 32 and window.input[-1] % 4 == 0 and x.layout.quad_aligned
+
+    blocks = [*map(ceil_div, window.output, (*[1] * (window.rank - len(shape)), *shape))]
+    count = len(y) * prod(blocks)
+    channel_per_group = weighted and schedule.simd and count >= threads // 2  # so that all lanes want one weight
+    pieces = ceil_div(count, threads) if channel_per_group else count
+    return {
+        "groups": channels * pieces if channel_per_group else ceil_div(channels * pieces, threads),
+        "threads": threads,
+        "quads": channel_quads or (in_fours and window.output[-1] % 4 == 0),
+        "uniforms": {**window.uniforms, "blocks": blocks, "block_count": count, "pieces": pieces, "channels": channels},
+        "block": Block.of(window, shape, row_quads=row_quads),
+        "channel_quads": channel_quads,
+        "row_quads": row_quads,
+        "channels_inside": channels_inside,
+        "channel_per_group": channel_per_group,
+    }
+
+
+def _channels_inside(x: Tensor) -> bool:
+    return x.layout.strides[1] == 1 and x.shape[1] > 1
+
+
 def slide(
     reducer: Reducer,
     x: Tensor,
@@ -104,35 +138,15 @@ def slide(
     if plain and (window.taps > SHARED_TAPS or x.dtype is float64):
         return _reduce_windows(reducer, x, window)
     _check_taps(window)
-    images, channels = x.shape[0], x.shape[1] if w is None else w.shape[0]
-    multiplier = max(channels // max(x.shape[1], 1), 1)
+    channels, last = x.shape[1] if w is None else len(w), channels_last(x.ndim)
     dtype = x.dtype.computed if plain or x.dtype is float64 else float32 if x.dtype.kind == "float" else int32
-    last = channels_last(x.ndim)
-    channels_inside = x.layout.strides[1] == 1 and x.shape[1] > 1
-    y = empty((images, channels, *window.output), dtype, last if channels_inside else None)
-
-    # One load takes four channels, or else four neighbours in a row.
-    loadable = 8 <= x.dtype.bits <= 32 and not (w is not None and w.layout.repeats)
-    channel_quads = loadable and multiplier == 1 and channels % 4 == 0 and x.layout.pick(last).quad_aligned
+    y = empty((len(x), channels, *window.output), dtype, last if _channels_inside(x) else None)
+    together = channels == x.shape[1] and channels % 4 == 0 and x.layout.pick(last).quad_aligned
+    channel_quads = together and 8 <= x.dtype.bits <= 32 and not (w is not None and w.layout.repeats)
     if w is not None and channel_quads and not w.moveaxis(0, -1).layout.quad_aligned:
         w = pack(w, (*range(1, w.ndim), 0))
-    schedule = gpu().schedule
-    hardware = schedule.team > 1
-    threads, vectors = 64 if hardware else 8, channels // 4 if channel_quads else channels
-    spare = images * vectors * prod(window.output) // (2 * schedule.busy_groups * threads)
-    shape = _block_shape(window, 4 if channels_inside or hardware else 8, spare if channels_inside else max(spare, 4))
-    in_fours = not channels_inside and bool(shape) and shape[-1] % 4 == 0
-    row_quads = loadable and in_fours and window.input[-1] % 4 == 0 and x.layout.quad_aligned
-
-    blocks = [*map(ceil_div, window.output, (*[1] * (window.rank - len(shape)), *shape))]
-    count = images * prod(blocks)
-    # On a CPU, weights are far cheaper to load if a whole workgroup wants the same ones.
-    channel_per_group = w is not None and not hardware and count >= threads // 2
-    pieces = ceil_div(count, threads) if channel_per_group else count
     launch(
         "window",
-        groups=vectors * pieces if channel_per_group else ceil_div(vectors * pieces, threads),
-        threads=threads,
         reads={
             "x": x,
             "w": w,
@@ -141,16 +155,10 @@ def slide(
             "identity": reducer.start(dtype if reducer is SUM else x.dtype),
         },
         result=y,
-        quads=channel_quads or (in_fours and window.output[-1] % 4 == 0),
-        uniforms={**window.uniforms, "blocks": blocks, "block_count": count, "pieces": pieces, "channels": vectors},
-        block=Block.of(window, shape, row_quads=row_quads),
-        channel_quads=channel_quads,
-        row_quads=row_quads,
-        channels_inside=channels_inside,
-        channel_per_group=channel_per_group,
         padded=window.padded,
-        multiplier=multiplier,
+        multiplier=channels // max(x.shape[1], 1),
         combine=reducer.spelling(dtype),
+        **_division(x, y, window, channel_quads=channel_quads, weighted=w is not None),
     )
     return y
 

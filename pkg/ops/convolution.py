@@ -22,10 +22,7 @@ def _on_host(x: Array, w: Array, window: Window, group: int) -> Array:
     padded = np.pad(x, [(0, 0), (0, 0), *zip(window.before, window.after, strict=True)])
     y = np.zeros((images, group, filters // group, pixels))
     for tap in np.ndindex(window.kernel):
-        axes = zip(tap, window.dilations, window.strides, window.output, strict=True)
-        met = padded[
-            :, :, *(slice(t * dilation, t * dilation + size * stride, stride) for t, dilation, stride, size in axes)
-        ]
+        met = padded[:, :, *window.met_by(tap)]
         y += w[:, :, *tap].reshape(group, filters // group, depth) @ met.reshape(images, group, depth, pixels)
     return y.reshape(images, filters, *window.output)
 

@@ -3,8 +3,7 @@
 from math import prod
 from typing import Any
 
-from ..dtypes import float64
-from ..errors import UnsupportedError, require
+from ..errors import require
 from ..kernels.geometry import Window
 from ..kernels.overlapping import convolve_transposed, overlap_add
 from ..tensor import Tensor
@@ -24,8 +23,6 @@ def ConvTranspose(
 ) -> Tensor:
     """Transposed convolution over any number of spatial axes."""
     check_filters(X, W, group, kernel_shape, transposed=True)
-    if X.dtype is float64:
-        raise UnsupportedError("this is not implemented for float64")
     window = Window.transposed(X.shape[2:], W.shape[2:], **geometry)
     return with_bias(convolve_transposed(X, W, window, group), B).astype(X.dtype)
 

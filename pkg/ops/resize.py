@@ -141,7 +141,9 @@ def Resize(
     every = {
         at: _Axis(X.shape[at], *extent, region) for at, extent, region in zip(chosen, extents, regions, strict=True)
     }
-    changed = {at: axis for at, axis in every.items() if axis != _Axis(axis.size, axis.size, 1)}
+    # As in ONNX Runtime, a region does not crop the batch or channels of an image unless they are resized.
+    cropped = range(2 if X.ndim >= 4 else 0, X.ndim)
+    changed = {at: axis for at, axis in every.items() if axis.scale != 1 or (axis.region != (0, 1) and at in cropped)}
     shape = [changed[at].resized if at in changed else size for at, size in enumerate(X.shape)]
     if 0 in shape or not changed:
         return X if all(shape) else empty(shape, X.dtype)

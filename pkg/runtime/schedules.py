@@ -63,6 +63,8 @@ class Schedule:
     sharing: Sharing
     attention: tuple[AttentionTile, ...]
     sweep: tuple[int, int]  # invocations in a workgroup of a pointwise kernel, and the quads that each computes
+    threads: int  # in a workgroup whose invocations work on their own
+    simd: bool  # whether those are a CPU's vector lanes, which load cheaply only from one address
     recurrence: int  # the most invocations that carry one sequence through a recurrent layer
     packed_dot: bool  # whether to use packed 8-bit dot products where the adapter has them
 
@@ -88,6 +90,8 @@ HARDWARE = Schedule(
         AttentionTile(1, 128, rows=1, cost=7),
     ),
     sweep=(256, 1),
+    threads=64,
+    simd=False,
     recurrence=256,
     packed_dot=True,
 )
@@ -113,6 +117,8 @@ SOFTWARE = Schedule(
         AttentionTile(1, 8, rows=1, cost=4),
     ),
     sweep=(8, 16),
+    threads=8,
+    simd=True,
     recurrence=8,
     packed_dot=False,
 )
