@@ -12,8 +12,8 @@ from .errors import (
     UnsupportedError,
 )
 from .ops.registry import operator
+from .runtime.dispatch import watch
 from .runtime.gpu import adapters, adapters_async, configure, connect, gpu
-from .runtime.plan import watch
 from .session import InferenceSession
 from .tensor import Tensor
 

@@ -1,6 +1,7 @@
 """ONNX's element types: how each is stored, computed in WGSL, and shown to NumPy."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Literal
 
 import numpy as np
@@ -117,6 +118,7 @@ _ONNX_NAMES = {
 _REFUSED_CODES = {0: "undefined", 8: "string", 14: "complex64", 15: "complex128"}
 
 
+@cache
 def _name_of(dtype: str | np.dtype[Any] | type) -> str:
     return dtype if isinstance(dtype, str) else np.dtype(dtype).name
 

@@ -1,12 +1,13 @@
 """`InferenceSession`: a model, opened on a GPU."""
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Self
 
 from .device.protocol import Progress
 from .device.waiting import block
-from .errors import Error, InputError, require
+from .errors import DeviceError, Error, InputError, require
 from .execution.program import Program
 from .execution.transfer import detach, read
 from .feeds import as_value
@@ -106,6 +107,10 @@ class InferenceSession:
             require(name in input_feed, f"{name!r} cannot be donated, since it is not fed")
         donated = {it.storage for it in tensors_in(values[name] for name in donate) if not it.storage.constant}
         results = await program.run(values, donated)
+        for storage in donated - {tensor.storage for tensor in tensors_in(results)}:
+            if storage.buffer:  # it was not needed for a result, but is spent all the same
+                self.gpu.pool.give_back(storage.buffer)
+            storage.surrender()
         if on_gpu:
             detach(self.gpu, results)
             return results
@@ -118,7 +123,8 @@ class InferenceSession:
         self._programs.clear()
         self._defaults.clear()
         self._graph = replace(self._graph, nodes=[], constants={})
-        with lock:
+        with lock, suppress(DeviceError):
+            self.gpu.queue.flush()
             self.gpu.pool.trim()
 
     def __enter__(self) -> Self:

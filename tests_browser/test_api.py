@@ -108,7 +108,7 @@ def test_a_validation_error_raises_where_the_browser_would_give_zeros(tab: Tab, 
         device = (await ow.connect()).device
         buffer = device.create_buffer(16, STORAGE)
         device.write(buffer, 0, np.ones(32, np.uint8))
-        return await device.read([buffer], [16], device.create_buffer(16, READBACK))
+        return await device.read(device.create_buffer(16, READBACK), 16)
 
     with pytest.raises(RemoteError, match="DeviceError"):
         tab.call(write_past_the_end)

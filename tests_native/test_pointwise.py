@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 import onnx_wgsl as ow
-from onnx_wgsl import ops
+from onnx_wgsl import ops, watch
 from onnx_wgsl.ops.activation import activate
-from onnx_wgsl.runtime.plan import watch
 
 X = np.ones((2, 6), np.float32)
 BYTES = np.zeros(18, np.uint8)

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import onnx_wgsl as ow
+from onnx_wgsl import watch
 from onnx_wgsl.fixtures.models import make_model, node, tensor_type
-from onnx_wgsl.runtime.plan import watch
 
 
 def ones(*shape):

@@ -6,10 +6,12 @@
   // WebGPU reports errors late and carries on with zeros, so every call runs inside these scopes.
   const filters = ["validation", "out-of-memory", "internal"];
   const pushScopes = () => filters.forEach((filter) => device.pushErrorScope(filter));
-  const check = async () => {
+  const checked = async (promise) => {
     const scopes = filters.map(() => device.popErrorScope());
     pushScopes();
-    for (const error of await Promise.all(scopes)) failure ??= error?.message ?? null;
+    const [refusal, ...errors] = await Promise.all([promise.catch((error) => error), ...scopes]);
+    failure ??= errors.find(Boolean)?.message ?? null;
+    if (failure !== null || refusal) throw new Error(failure ?? refusal.message);
   };
   pushScopes();
 
@@ -53,30 +55,26 @@
       return device.createBindGroup({ layout: pipeline.getBindGroupLayout(0), entries });
     },
 
-    submit(commands) {
+    submit(commands, staging, ...ranges) {
       const encoder = device.createCommandEncoder();
       const pass = encoder.beginComputePass();
-      for (const [pipeline, bindGroup, x, y] of commands) {
+      for (const [pipeline, bindGroup, x, y] of commands ?? []) {
         pass.setPipeline(pipeline);
         pass.setBindGroup(0, bindGroup);
         pass.dispatchWorkgroups(x, y);
       }
       pass.end();
+      for (let i = 0, end = 0; i < ranges.length; end += ranges[i + 2], i += 3) {
+        encoder.copyBufferToBuffer(ranges[i], ranges[i + 1], staging, end, ranges[i + 2]);
+      }
       device.queue.submit([encoder.finish()]);
     },
 
-    async map(buffers, sizes, staging) {
-      const encoder = device.createCommandEncoder();
-      let offset = 0;
-      buffers.forEach((buffer, i) => {
-        encoder.copyBufferToBuffer(buffer, 0, staging, offset, sizes[i]);
-        offset += sizes[i];
-      });
-      device.queue.submit([encoder.finish()]);
-      const mapping = staging.mapAsync(GPUMapMode.READ, 0, offset).catch((error) => error);
-      const [refusal] = await Promise.all([mapping, check()]);
-      if (failure !== null || refusal) throw new Error(failure ?? refusal.message);
-      return new Uint8Array(staging.getMappedRange(0, offset));
+    drain: () => checked(device.queue.onSubmittedWorkDone()),
+
+    async map(staging, size) {
+      await checked(staging.mapAsync(GPUMapMode.READ, 0, size));
+      return new Uint8Array(staging.getMappedRange(0, size));
     },
   };
 };

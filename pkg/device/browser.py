@@ -141,12 +141,19 @@ class BrowserDevice:
     def record(self, commands: Sequence[Command]) -> Handle:
         return _to_js([list(command) for command in commands])
 
-    def submit(self, recorded: Handle) -> None:
-        self._glue.submit(recorded)
+    def submit(self, recorded: Handle | None, copies: Sequence[Range] = (), staging: Handle = None) -> None:
+        self._glue.submit(recorded, staging, *chain.from_iterable(copies))
 
-    async def read(self, buffers: Sequence[Handle], sizes: Sequence[int], staging: Handle) -> Array:
-        mapped = await _wait(lambda: self._glue.map(_to_js(list(buffers)), _to_js(list(sizes)), staging))
-        data = np.empty(sum(sizes), np.uint8)
+    async def read(self, staging: Handle, size: int) -> Array:
+        mapped = await _wait(lambda: self._glue.map(staging, size))
+        data = np.empty(size, np.uint8)
         mapped.assign_to(data)
         staging.unmap()
         return data
+
+    async def drain(self) -> None:
+        if not blocking.get() or can_run_sync():
+            await _wait(lambda: self._glue.drain())
+
+    def destroy(self, buffer: Handle) -> None:
+        buffer.destroy()

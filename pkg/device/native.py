@@ -1,6 +1,7 @@
 """The device protocol on wgpu-py."""
 
 import asyncio
+import os
 import re
 import sys
 import weakref
@@ -8,7 +9,7 @@ from collections.abc import Callable, Sequence
 from functools import cache, wraps
 from http.client import HTTPException
 from tempfile import TemporaryFile
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 from urllib.request import urlopen
 
 import numpy as np
@@ -40,16 +41,30 @@ _ADVICE = {
     "darwin": "WebGPU needs Metal, which some virtual machines lack.",
 }
 _WGPU_FEATURES = {"subgroups": "subgroup"}  # where wgpu's name is not WebGPU's
+_AFTER_LOSS = "A new InferenceSession will open it again."
+
+_owner: int | None = None  # the process that started the driver, whose threads a fork does not copy
 
 
-def _checked(function: Callable[P, T]) -> Callable[P, T]:
+def _check_process() -> None:
+    global _owner
+    _owner = _owner or os.getpid()
+    if _owner != os.getpid():
+        raise DeviceError("a GPU cannot be used after a fork. Use multiprocessing's 'spawn' or 'forkserver' method.")
+
+
+def _checked(method: Callable[Concatenate["NativeDevice", P], T]) -> Callable[Concatenate["NativeDevice", P], T]:
     """Turn wgpu-py's exceptions into ours."""
 
-    @wraps(function)
-    def checked(*args: P.args, **kwargs: P.kwargs) -> T:
+    @wraps(method)
+    def checked(device: "NativeDevice", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        _check_process()
+        if device.lost:
+            raise DeviceError(f"the device was lost. {_AFTER_LOSS}")
         try:
-            return function(*args, **kwargs)
+            return method(device, *args, **kwargs)
         except (wgpu.GPUError, wgpu.GPUPipelineError, RuntimeError) as error:
+            device.lost = "device is lost" in str(error).lower()
             raise DeviceError(f"the GPU reported an error: {error}") from error
 
     return checked
@@ -77,6 +92,7 @@ def _ranked() -> list[Any]:
         kind = {"DiscreteGPU": 0, "IntegratedGPU": 1, "CPU": 3}.get(adapter.info["adapter_type"], 2)
         return kind, "GL" in adapter.info["backend_type"]
 
+    _check_process()
     return sorted(wgpu.gpu.enumerate_adapters_sync(), key=rank)
 
 
@@ -122,7 +138,7 @@ async def fetch(url: str, progress: Progress) -> Download:
 
 
 class NativeDevice:
-    lost = False  # wgpu-py raises from the call that failed
+    lost = False
 
     @_checked
     def __init__(self, adapter: Any, baseline: bool) -> None:
@@ -168,32 +184,39 @@ class NativeDevice:
         return commands
 
     @_checked
-    def submit(self, recorded: Handle) -> None:
+    def submit(self, recorded: Handle | None, copies: Sequence[Range] = (), staging: Handle = None) -> None:
         encoder = self._device.create_command_encoder()
-        compute = encoder.begin_compute_pass()
-        for (pipeline, _), bind_group, x, y in recorded:
-            compute.set_pipeline(pipeline)
-            compute.set_bind_group(0, bind_group)
-            compute.dispatch_workgroups(x, y)
-        compute.end()
+        if recorded:
+            compute = encoder.begin_compute_pass()
+            for (pipeline, _), bind_group, x, y in recorded:
+                compute.set_pipeline(pipeline)
+                compute.set_bind_group(0, bind_group)
+                compute.dispatch_workgroups(x, y)
+            compute.end()
+        end = 0
+        for buffer, offset, size in copies:
+            encoder.copy_buffer_to_buffer(buffer, offset, staging, end, size)
+            end += size
         self._queue.submit([encoder.finish()])
 
-    async def read(self, buffers: Sequence[Handle], sizes: Sequence[int], staging: Handle) -> Array:
-        mapping = self._copy_and_map(buffers, sizes, staging)
-        try:
-            mapping.sync_wait() if blocking.get() else await mapping
-        except RuntimeError as error:
-            raise DeviceError(f"the GPU's result could not be read: {error}") from error
-        data = np.array(staging.read_mapped(0, sum(sizes), copy=False))
+    async def read(self, staging: Handle, size: int) -> Array:
+        # Plain READ would make one more, empty, submission, for the sake of writes that are still queued.
+        await self._wait(lambda: staging.map_async("READ_NOSYNC", 0, size))
+        data = np.array(staging.read_mapped(0, size, copy=False))
         staging.unmap()
         return data
 
-    @_checked
-    def _copy_and_map(self, buffers: Sequence[Handle], sizes: Sequence[int], staging: Handle) -> Any:
-        encoder = self._device.create_command_encoder()
-        offset = 0
-        for buffer, size in zip(buffers, sizes, strict=True):
-            encoder.copy_buffer_to_buffer(buffer, 0, staging, offset, size)
-            offset += size
-        self._queue.submit([encoder.finish()])
-        return staging.map_async(wgpu.MapMode.READ, 0, offset)
+    async def drain(self) -> None:
+        await self._wait(self._queue.on_submitted_work_done_async)
+
+    def destroy(self, buffer: Handle) -> None:
+        if _owner == os.getpid():
+            buffer.destroy()
+
+    async def _wait(self, start: Callable[[], Any]) -> None:
+        promise = _checked(lambda _: start())(self)
+        try:
+            promise.sync_wait() if blocking.get() else await promise
+        except RuntimeError as error:
+            self.lost = True
+            raise DeviceError(f"the device was lost: {error}. {_AFTER_LOSS}") from error

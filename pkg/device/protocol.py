@@ -95,7 +95,14 @@ class Device(Protocol):
     def record(self, commands: Sequence[Command]) -> Handle:
         """The commands in the form that `submit` replays fastest."""
 
-    def submit(self, recorded: Handle) -> None: ...
+    def submit(self, recorded: Handle | None, copies: Sequence[Range] = (), staging: Handle = None) -> None:
+        """Run the commands, and then copy these ranges into `staging`, end to end."""
 
-    async def read(self, buffers: Sequence[Handle], sizes: Sequence[int], staging: Handle) -> Array:
-        """The first `sizes` bytes of each buffer, end to end, after all submitted work."""
+    async def read(self, staging: Handle, size: int) -> Array:
+        """The start of a buffer of `READBACK` usage, after all submitted work."""
+
+    async def drain(self) -> None:
+        """Wait for all submitted work, where this platform can."""
+
+    def destroy(self, buffer: Handle) -> None:
+        """Safe from a finalizer."""

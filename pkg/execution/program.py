@@ -71,7 +71,7 @@ class Program:
                 at += 1
                 continue
             segment = await self._segment(at, given, values, _expendable(values, donated))
-            *results, question = segment.recording.replay(list(values.values()))
+            *results, question = await segment.recording.replay(list(values.values()))
             values = dict(zip(segment.names, results, strict=True))
             given = given if segment.end == at else []
             if isinstance(question, Tensor):

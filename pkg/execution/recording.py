@@ -77,11 +77,14 @@ class Recording:
             always = lower(gpu, [step for step in steps if step not in copies], set(self._computed))
             once = [(lower(gpu, pending_steps(it, constant=True)[0], set(it)), it) for it in _batches(constants)]
             shaders = [it.kernel.shader for dispatches in (always, *(batch[0] for batch in once)) for it in dispatches]
-            await gpu.compile(shaders)
-            while once:  # so that each weight is freed as soon as it has been repacked
-                dispatches, batch = once.pop()
-                Plan(gpu, dispatches, [], batch).run([], batch)
-            if always:
+        await gpu.compile(shaders)
+        while once:  # so that each weight is freed as soon as it has been repacked
+            dispatches, batch = once.pop()
+            with lock:
+                plan = Plan(gpu, dispatches, [], batch)
+            await plan.run([], batch)
+        if always:
+            with lock:
                 self._plan = Plan(gpu, always, self._inputs, self._computed, in_place)
 
     def _needless_copies(self, steps: Sequence[Step]) -> set[Map]:
@@ -104,13 +107,12 @@ class Recording:
             step for step in steps if readers and isinstance(step, Map) and step.formula == "{0}" and needless(step)
         }
 
-    def replay(self, inputs: Sequence[Value]) -> list[Value]:
+    async def replay(self, inputs: Sequence[Value]) -> list[Value]:
         given = _variables(inputs)
         actual = dict(zip(self._inputs, given, strict=True))
         if self._plan:
             results = {storage: Storage(storage.nbytes) for storage in self._computed}
-            with lock:
-                self._plan.run(given, list(results.values()))
+            await self._plan.run(given, list(results.values()))
             actual |= results
 
         def rebased(tensor: Tensor) -> Tensor:
@@ -120,11 +122,10 @@ class Recording:
 
         return [map_tensors(rebased, output) for output in self._outputs]
 
-    def keep(self) -> None:
+    async def keep(self) -> None:
         """Run once, with no inputs, and leave the results in the recorded tensors themselves."""
         if self._plan:
-            with lock:
-                self._plan.run([], self._computed)
+            await self._plan.run([], self._computed)
 
 
 async def compute(gpu: Gpu, values: Sequence[Value]) -> None:
@@ -132,4 +133,4 @@ async def compute(gpu: Gpu, values: Sequence[Value]) -> None:
     if any(tensor.storage.writers for tensor in tensors_in(values)):
         recording = Recording(gpu, [], values)
         await recording.build()
-        recording.keep()
+        await recording.keep()

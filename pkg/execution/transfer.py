@@ -31,11 +31,12 @@ async def read(gpu: Gpu, tensors: Sequence[Tensor]) -> list[Array]:
 
 
 def detach(gpu: Gpu, results: Sequence[Value]) -> None:
-    """Upload results that are only views of the caller's arrays, which may change once the call returns."""
+    """Start the queued work, and upload results that are only views of arrays that the caller may go on to change."""
     with lock:
         for tensor in tensors_in(results):
             if not tensor.storage.constant:
                 tensor.storage.on(gpu)
+        gpu.queue.flush()
 
 
 async def to_numpy(tensor: Tensor) -> Array:

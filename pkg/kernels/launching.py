@@ -32,6 +32,7 @@ def launch(
     uniforms: Uniforms | None = None,
     places: Mapping[str, Layout] | None = None,
     fault: str | None = None,
+    work: int = 0,
     **parameters: Any,
 ) -> None:
     """Record a template that defines `fn run(group: u32, lane: u32)`.
@@ -49,6 +50,7 @@ def launch(
         uniforms: Values that the template reads as `u.name`, and that can change without a new shader.
         places: Layouts by name. `name_place(i)` is the position of element i.
         fault: The error that reading any result raises if the template has called `fail()`, as `checked_index` does.
+        work: Its multiply-adds, if they are many more than its elements. Long work is submitted in pieces.
         parameters: Jinja variables.
     """
     Launch(
@@ -61,6 +63,7 @@ def launch(
         uniforms=uniforms or {},
         places=places or {},
         fault=fault,
+        work=work,
         parameters=parameters,
     ).record()
 
@@ -76,6 +79,7 @@ def generate(
     uniforms: Uniforms | None = None,
     places: Mapping[str, Layout] | None = None,
     fault: str | None = None,
+    work: int = 0,
     **parameters: Any,
 ) -> Tensor:
     """A tensor `y` whose value at position i is the template's `fn element(i: u32)`.
@@ -93,6 +97,7 @@ def generate(
         uniforms=uniforms or {},
         places=places or {},
         fault=fault,
+        work=work,
         parameters=parameters,
     ).record()
     return result

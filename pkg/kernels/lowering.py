@@ -4,9 +4,8 @@ from collections.abc import Collection, Hashable, Mapping, Sequence
 
 from ..dtypes import DType
 from ..errors import LimitError
-from ..runtime.faults import FIRST_CODE
+from ..runtime.dispatch import VERDICT, Dispatch, Kernel
 from ..runtime.gpu import Gpu
-from ..runtime.plan import VERDICT, Dispatch, Kernel
 from ..runtime.storage import Storage
 from ..tensor import Tensor
 from .fusion import Chain, access, fuse
@@ -14,12 +13,14 @@ from .operands import Operand, Place, is_inline
 from .rendering import Frozen, Head, Recipe, render
 from .steps import Step
 
+ACCESS_WORK = 8  # multiply-adds that take as long as one element's load or store
+
 
 def lower(gpu: Gpu, steps: Sequence[Step], wanted: Collection[Storage]) -> list[Dispatch]:
-    return [_dispatch(gpu, chain, FIRST_CODE - at) for at, chain in enumerate(fuse(steps, wanted, gpu))]
+    return [_dispatch(gpu, chain) for chain in fuse(steps, wanted, gpu)]
 
 
-def _dispatch(gpu: Gpu, chain: Chain, fault_code: int) -> Dispatch:
+def _dispatch(gpu: Gpu, chain: Chain) -> Dispatch:
     step, final = chain.head, chain.steps[-1].result
     name = "pointwise" if step is None else step.template if isinstance(step.template, str) else "custom"
     nodes = tuple(dict.fromkeys(it.node for it in chain.steps if it.node))
@@ -58,9 +59,11 @@ def _dispatch(gpu: Gpu, chain: Chain, fault_code: int) -> Dispatch:
             f"{owner}its tensors, the largest of {largest:,} bytes, do not fit this adapter's {gpu.most_bindings} "
             f"bindings of {gpu.page:,} bytes each. Use a smaller batch or input."
         )
-    kernel = Kernel(name, nodes, rendered.groups, sum(it.nbytes for it in (*reads, *writes)), rendered.shader)
+    touched = [*extras.values(), *(step.reads.values() if step else ()), *chain.steps[-1].outputs]
+    work = max(ACCESS_WORK * sum(tensor.size for tensor in touched if not is_inline(tensor)), step.work if step else 0)
+    kernel = Kernel(name, nodes, rendered.groups, sum(it.nbytes for it in (*reads, *writes)), work, rendered.shader)
     fault = f"{step.node or name}: {step.fault}" if step and step.fault else None
-    return Dispatch(kernel, rendered.uniforms(fault_code), reads, writes + ([VERDICT] if fault else []), fault)
+    return Dispatch(kernel, rendered.uniforms, reads, writes + ([VERDICT] if fault else []), fault)
 
 
 def _formulas(chain: Chain, names: Mapping[Hashable, str]) -> tuple[str, ...]:

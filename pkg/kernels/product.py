@@ -9,7 +9,7 @@ from ..device.protocol import PACKED_DOT
 from ..dtypes import float32, int32
 from ..errors import LimitError, require
 from ..layout import Shape, broadcast_shapes, ceil_div, round_up
-from ..runtime.gpu import gpu
+from ..runtime.gpu import Gpu, gpu
 from ..runtime.schedules import Schedule, Tile
 from ..tensor import Tensor, empty
 from .copying import channels_last, pack
@@ -36,6 +36,12 @@ def _choose_tile(schedule: Schedule, m: int, n: int, quads: int) -> Tile:
         return round_up(m, tile.height) * round_up(n, tile.width) * round_up(quads, tile.threads_k) * tile.cost
 
     return min(schedule.tiles, key=cost)
+
+
+def _has_packed_dot(device: Gpu) -> bool:
+    """Apple's GPUs list the feature, but Metal has no such instruction, and the emulation is slower than floats."""
+    listed = PACKED_DOT in device.adapter.features and "apple" not in device.adapter.name.lower()
+    return listed and device.schedule.packed_dot
 
 
 def _zero_point(zero: Tensor | None, shape: tuple[int, ...]) -> Tensor | None:
@@ -108,16 +114,14 @@ def product(
             "b_along": b.layout.strides[len(batch) :],
             **(window.uniforms if window else {}),
         },
+        work=prod(batch) * m * n * steps * 4,
         tile=tile,
         block_size=blocks and blocks.size,
         rank=rank,
         padded=bool(window and window.padded),
         lanes=min(depth, 4) or 4,
         aligned={name: depth % 4 == 0 and x.layout.quad_aligned for name, x in (("a", a), ("b", b))},
-        packed=a.dtype.bits == b.dtype.bits == 8
-        and dtype is int32
-        and device.schedule.packed_dot
-        and PACKED_DOT in device.adapter.features,
+        packed=dtype is int32 and a.dtype.bits == b.dtype.bits == 8 and _has_packed_dot(device),
     )
     return partial[0] if splits == 1 else reduce(SUM, partial, [0])
 
@@ -150,7 +154,7 @@ def _wide_matmul(a: Tensor, b: Tensor, shape: Shape) -> Tensor:
 
 
 def matmul(a: Tensor, b: Tensor, a_zero: Tensor | None = None, b_zero: Tensor | None = None) -> Tensor:
-    """NumPy's `matmul`, in float32 or int32 for types that fit those. Zero points broadcast to [*batch, M] and [*batch, N]."""
+    """NumPy's `matmul`, in float32 or int32 if the type fits. Zero points broadcast to [*batch, M] and [*batch, N]."""
     require(a.ndim and b.ndim, "a matrix product needs operands of rank 1 or more")
     if b.ndim == 1:
         return matmul(a, b[:, None], a_zero, b_zero)[..., 0]

@@ -3,7 +3,6 @@
 import re
 import struct
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -12,6 +11,7 @@ import numpy as np
 
 from ..device.protocol import Shader
 from ..layout import ceil_div
+from ..runtime.dispatch import HEADER
 from .linking import link
 from .operands import Operand, Place
 from .steps import Uniforms
@@ -74,14 +74,10 @@ class Recipe(NamedTuple):
     sweep: tuple[int, int]
 
 
-@dataclass(frozen=True)
-class Rendered:
+class Rendered(NamedTuple):
     shader: Shader
     groups: int
-    _uniforms: bytes
-
-    def uniforms(self, fault_code: int) -> bytes:
-        return struct.pack("<I", fault_code) + self._uniforms
+    uniforms: bytes
 
 
 @lru_cache(maxsize=4096)
@@ -131,7 +127,7 @@ def render(recipe: Recipe) -> Rendered | None:
 
 @lru_cache(maxsize=1024)
 def _uniform_names(source: str) -> list[str]:
-    return sorted(set(re.findall(r"\bu\.(\w+)", re.sub("//.*", "", source))) - {"fault_code"})
+    return sorted(set(re.findall(r"\bu\.(\w+)", re.sub("//.*", "", source))) - set(HEADER))
 
 
 def _with_uniforms(source: str, offers: Iterable[Uniforms]) -> tuple[str, bytes]:
@@ -143,7 +139,7 @@ def _with_uniforms(source: str, offers: Iterable[Uniforms]) -> tuple[str, bytes]
                 offered.update((f"{name}{at}", item) for at, item in enumerate(value))
             else:
                 offered[name] = value
-    members, words = ["  fault_code: u32,\n"], []
+    members, words = [f"  {name}: u32,\n" for name in HEADER], []
     for name in _uniform_names(source):
         is_float = isinstance(offered[name], float | np.floating)
         members.append(f"  {name}: {'f32' if is_float else 'u32'},\n")

@@ -84,6 +84,7 @@ class Launch(Step):
     places: Mapping[str, Layout]
     quads: bool
     fault: str | None
+    work: int
     grid: tuple[int, int] | None  # workgroups, and invocations in each; None for `generate`
 
 

@@ -9,21 +9,20 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import accumulate
 
-import numpy as np
-
 from ..device import platform
-from ..device.protocol import READBACK, Adapter, Device, Handle, Shader
+from ..device.protocol import READBACK, Adapter, Device, Handle, Range, Shader
 from ..device.waiting import block
 from ..dtypes import Array
 from ..errors import SoftwareAdapterWarning, require
 from ..layout import round_up
 from .pool import Buffer, Pool
+from .queue import Queue
 from .schedules import SCHEDULES, Schedule
 
-STAGING_BUDGET = 16 << 20  # WebGPU keeps a copy of written data until the next submission
-
-# Held while recording or launching, never while waiting for the GPU.
+# Held while recording or launching, never while waiting for a run.
 lock = threading.RLock()
+if hasattr(os, "register_at_fork"):  # or a child could inherit it locked, and hang before it reports the fork
+    os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
 
 
 @dataclass(frozen=True)
@@ -40,39 +39,35 @@ class Gpu:
         self.adapter = device.adapter
         self.pipelines = pipelines
         self.schedule = schedule
-        self.pool = Pool(device, poison)
+        self.queue = Queue(device, schedule.piece)
+        self.pool = Pool(device, self.queue.poison if poison else None)
         # A larger tensor takes several bindings, each a page of its buffer.
         self.page = self.adapter.limits["maxStorageBufferBindingSize"] & ~0xFF
         self.most_bindings = self.adapter.limits["maxStorageBuffersPerShaderStage"]
-        self._unsubmitted = 0
 
     async def compile(self, shaders: Iterable[Shader]) -> None:
         """Put these shaders in `pipelines`."""
         if new := [shader for shader in dict.fromkeys(shaders) if shader not in self.pipelines]:
             self.pipelines.update(zip(new, await self.device.compile(new), strict=True))
 
-    def write(self, buffer: Buffer, data: Array) -> None:
-        whole = len(data) & ~3
-        if whole:
-            self.device.write(buffer.handle, 0, data[:whole])
-        if whole < len(data):
-            self.device.write(buffer.handle, whole, np.resize(data[whole:], 4))
-        self._unsubmitted += len(data)
-        if self._unsubmitted > STAGING_BUDGET:
-            self.submit(self.device.record([]))
-
-    def submit(self, recorded: Handle) -> None:
-        self._unsubmitted = 0
-        self.device.submit(recorded)
+    async def keep_pace(self) -> None:
+        if self.queue.is_ahead:
+            with lock:
+                self.queue.flush()
+            await self.queue.catch_up()
 
     async def read(self, buffers: Sequence[Buffer], sizes: Sequence[int]) -> list[Array]:
         """The first `sizes` bytes of each buffer, in one wait."""
-        aligned = [round_up(size, 8) for size in sizes]
+        ranges = [Range(buffer.handle, 0, round_up(size, 8)) for buffer, size in zip(buffers, sizes, strict=True)]
+        *starts, total = accumulate((it.size for it in ranges), initial=0)
+        if total > self.pool.largest and len(buffers) > 1:
+            return [(await self.read([buffer], [size]))[0] for buffer, size in zip(buffers, sizes, strict=True)]
         with lock:
-            staging = self.pool.borrow(sum(aligned), READBACK)
-        data = await self.device.read([buffer.handle for buffer in buffers], aligned, staging.handle)
+            staging = self.pool.borrow(total, READBACK)
+            self.queue.copy(ranges, staging)
+        data = await self.device.read(staging.handle, total)
         self.pool.give_back(staging)  # not after a failure, which may leave it mapped
-        return [data[start : start + size] for start, size in zip(accumulate(aligned, initial=0), sizes, strict=False)]
+        return [data[start : start + size] for start, size in zip(starts, sizes, strict=True)]
 
     @contextmanager
     def active(self) -> Iterator[None]:

@@ -1,67 +1,22 @@
 """A list of dispatches with its memory worked out, ready to run again and again."""
 
+import struct
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
-from dataclasses import dataclass, field
-from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 
-from ..device.protocol import UNIFORM, Command, Handle, Range, Shader
+from ..device.protocol import UNIFORM, Command, Handle, Range
 from ..layout import ceil_div, round_up
-from .faults import Verdict, outstanding
-from .gpu import Gpu
+from .dispatch import VERDICT, Dispatch, watchers
+from .faults import FIRST_CODE, Verdict, outstanding
+from .gpu import Gpu, lock
 from .pool import Buffer
 from .storage import Storage
 
 GRID_WIDTH = 65535  # workgroups in one dimension; templates fold the second dimension back in
 _UNIFORM_ALIGNMENT = 256
 _REMEMBERED_BINDINGS = 8
-
-VERDICT = Storage(4)  # in a dispatch's bindings, this stands for the run's `Verdict`
-
-
-@dataclass(frozen=True)
-class Kernel:
-    """One dispatch, as `watch` reports it."""
-
-    name: str
-    nodes: tuple[str, ...]
-    groups: int
-    bytes_bound: int
-    shader: Shader = field(repr=False)
-
-    @property
-    def source(self) -> str:
-        return self.shader.source
-
-
-@dataclass(frozen=True)
-class Dispatch:
-    kernel: Kernel
-    uniforms: bytes
-    reads: Sequence[Storage]  # in binding order
-    writes: Sequence[Storage]
-    fault: str | None = None  # what it means when the kernel calls `fail()`
-
-    @property
-    def storages(self) -> list[Storage]:
-        return [*self.reads, *self.writes]
-
-
-_watchers: ContextVar[tuple[list[Kernel], ...]] = ContextVar("watchers", default=())
-
-
-@contextmanager
-def watch() -> Iterator[list[Kernel]]:
-    """Collect every kernel that is dispatched inside the `with` block."""
-    kernels: list[Kernel] = []
-    token = _watchers.set((*_watchers.get(), kernels))
-    try:
-        yield kernels
-    finally:
-        _watchers.reset(token)
 
 
 def share_by_lifetime(dispatches: Sequence[Dispatch], kept: set[Storage]) -> tuple[dict[Storage, int], list[int]]:
@@ -83,6 +38,31 @@ def share_by_lifetime(dispatches: Sequence[Dispatch], kept: set[Storage]) -> tup
             slots[storage], sizes[slot] = slot, max(sizes[slot], storage.nbytes)
         free.update(slots[storage] for storage in dispatch.storages if storage in slots and last_use[storage] == at)
     return slots, sizes
+
+
+class Part(NamedTuple):
+    """Some workgroups of one dispatch."""
+
+    dispatch: int
+    groups: range
+    work: int
+
+
+def _pieces(dispatches: Sequence[Dispatch], most_work: int) -> Iterator[list[Part]]:
+    """Submissions short enough for a GPU watchdog. A dispatch that is too long for one is cut up."""
+    piece: list[Part] = []
+    total = 0
+    for at, dispatch in enumerate(dispatches):
+        groups, work = dispatch.kernel.groups, dispatch.kernel.work
+        step = max(ceil_div(groups, ceil_div(work, most_work) or 1), 1)
+        for first in range(0, groups, step):
+            part = Part(at, range(first, min(first + step, groups)), work * step // groups)
+            if piece and total + part.work > most_work:
+                yield piece
+                piece, total = [], 0
+            piece.append(part)
+            total += part.work
+    yield piece
 
 
 class Plan:
@@ -117,69 +97,79 @@ class Plan:
         slots |= {storage: first_scratch + slot for storage, slot in scratch.items()}
         slots |= {storage: first_weight + at for at, storage in enumerate(self._weights)}
         self._slots = [[slots[storage] for storage in dispatch.storages] for dispatch in dispatches]
-
         self._pages = [[storage.pages(gpu) for storage in dispatch.storages] for dispatch in dispatches]
 
-        blocks = [it.uniforms.ljust(round_up(len(it.uniforms), _UNIFORM_ALIGNMENT), b"\0") for it in dispatches]
-        self._uniform_offsets = list(accumulate(map(len, blocks), initial=0))
-        self._uniforms = gpu.pool.create(self._uniform_offsets[-1], UNIFORM)
-        gpu.write(self._uniforms, np.frombuffer(b"".join(blocks), np.uint8))
+        self._pieces = list(_pieces(dispatches, gpu.schedule.piece))
+        self._work = [sum(part.work for part in piece) for piece in self._pieces]
+        self._blocks: dict[Part, tuple[int, int]] = {}  # the offset and size of its uniforms
+        uniforms = bytearray()
+        for part in (part for piece in self._pieces for part in piece):
+            block = struct.pack("<3I", FIRST_CODE - part.dispatch, part.groups.start, part.groups.stop)
+            block += dispatches[part.dispatch].uniforms
+            self._blocks[part] = len(uniforms), (size := round_up(len(block), _UNIFORM_ALIGNMENT))
+            uniforms += block.ljust(size, b"\0")
+        self._uniforms = gpu.pool.create(len(uniforms), UNIFORM)
+        gpu.queue.write(self._uniforms, np.frombuffer(uniforms, np.uint8))
 
         self._inherited = outstanding(verdict for storage in self._weights for verdict in storage.verdicts)
-        self._recorded: dict[tuple[int, ...], Handle] = {}
-        self._commands: dict[int, tuple[list[int], Command]] = {}
+        self._recorded: dict[tuple[int, ...], list[Handle]] = {}
+        self._commands: dict[Part, tuple[list[int], Command]] = {}
 
-    def run(self, inputs: Sequence[Storage], results: Sequence[Storage]) -> None:
-        """Submit the work without waiting, and give each of `results` a fresh buffer with its output."""
+    async def run(self, inputs: Sequence[Storage], results: Sequence[Storage]) -> None:
+        """Queue the work, and give each of `results` a buffer with its output. Only a long run waits on its way."""
         gpu, pool = self.gpu, self.gpu.pool
-        given = [inputs[at].on(gpu) for at in self._used_inputs]
-        outputs = [
-            inputs[self._in_place[at]].on(gpu)
-            if at in self._in_place
-            else (pool.create if constant else pool.borrow)(size)
-            for at, (size, constant) in enumerate(self._outputs)
-        ]
-        scratch = [pool.borrow(size) for size in self._scratch_sizes]
         verdicts = [*self._inherited, *(verdict for storage in inputs for verdict in storage.verdicts)]
-        word = [pool.borrow(4)] if self._faults else []
-        for buffer in word:
-            gpu.write(buffer, np.zeros(4, np.uint8))
-            verdicts.append(Verdict(buffer, self._faults))
-        gpu.submit(self._record([*given, *outputs, *word, *scratch]))
-        for at in self._in_place.values():
-            inputs[at].surrender()
+        with lock:
+            given = [inputs[at].on(gpu) for at in self._used_inputs]
+            outputs = [
+                inputs[self._in_place[at]].on(gpu)
+                if at in self._in_place
+                else (pool.create if constant else pool.borrow)(size)
+                for at, (size, constant) in enumerate(self._outputs)
+            ]
+            scratch = [pool.borrow(size) for size in self._scratch_sizes]
+            word = [pool.borrow(4)] if self._faults else []
+            for buffer in word:
+                gpu.queue.write(buffer, np.zeros(4, np.uint8))
+                verdicts.append(Verdict(buffer, self._faults))
+            buffers = [*given, *outputs, *word, *scratch]
+            pieces = self._record(buffers)
+            for at in self._in_place.values():
+                inputs[at].surrender()
+        for recorded, work in zip(pieces, self._work, strict=True):
+            await gpu.keep_pace()
+            with lock:
+                gpu.queue.enqueue(recorded, work, (self, buffers))
         for buffer in scratch:
             pool.give_back(buffer)
-        for watcher in _watchers.get():
+        for watcher in watchers.get():
             watcher += self.kernels
         for result, buffer in zip(results, outputs, strict=True):
             if result.buffer is None:  # another task may have computed the same constant meanwhile
                 result.adopt(gpu, buffer, outstanding(verdicts))
 
-    def _record(self, buffers: list[Buffer]) -> Handle:
-        key = tuple(buffer.serial for buffer in buffers)
+    def _record(self, changing: list[Buffer]) -> list[Handle]:
+        key = tuple(buffer.serial for buffer in changing)
         if key not in self._recorded:
             if len(self._recorded) == _REMEMBERED_BINDINGS:
                 del self._recorded[next(iter(self._recorded))]
-            buffers += [storage.on(self.gpu) for storage in self._weights]
-            commands = [self._command(at, [buffers[slot] for slot in slots]) for at, slots in enumerate(self._slots)]
-            self._recorded[key] = self.gpu.device.record(commands)
+            buffers = changing + [storage.on(self.gpu) for storage in self._weights]
+            record = self.gpu.device.record
+            self._recorded[key] = [record([self._command(part, buffers) for part in piece]) for piece in self._pieces]
         return self._recorded[key]
 
-    def _command(self, at: int, buffers: list[Buffer]) -> Command:
-        """Dispatch `at`, bound anew only if its own buffers have changed."""
+    def _command(self, part: Part, by_slot: list[Buffer]) -> Command:
+        """Bound anew only if its own buffers have changed."""
+        buffers = [by_slot[slot] for slot in self._slots[part.dispatch]]
         serials = [buffer.serial for buffer in buffers]
-        if at not in self._commands or self._commands[at][0] != serials:
-            kernel = self.kernels[at]
-            pipeline = self.gpu.pipelines[kernel.shader]
-            start, end = self._uniform_offsets[at : at + 2]
-            page = self.gpu.page
+        if part not in self._commands or self._commands[part][0] != serials:
+            pipeline, page = self.gpu.pipelines[self.kernels[part.dispatch].shader], self.gpu.page
             ranges = [
                 Range(buffer.handle, offset, min(page, buffer.size - offset))
-                for buffer, pages in zip(buffers, self._pages[at], strict=True)
+                for buffer, pages in zip(buffers, self._pages[part.dispatch], strict=True)
                 for offset in range(0, pages * page, page)
             ]
-            bind_group = self.gpu.device.bind(pipeline, [Range(self._uniforms.handle, start, end - start), *ranges])
-            rows = ceil_div(kernel.groups, GRID_WIDTH)
-            self._commands[at] = serials, Command(pipeline, bind_group, ceil_div(kernel.groups, rows), rows)
-        return self._commands[at][1]
+            bind_group = self.gpu.device.bind(pipeline, [Range(self._uniforms.handle, *self._blocks[part]), *ranges])
+            rows = ceil_div(len(part.groups), GRID_WIDTH)
+            self._commands[part] = serials, Command(pipeline, bind_group, ceil_div(len(part.groups), rows), rows)
+        return self._commands[part][1]

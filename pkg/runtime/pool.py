@@ -1,9 +1,8 @@
 """GPU buffers, kept for reuse."""
 
 from collections import deque
+from collections.abc import Callable
 from itertools import count
-
-import numpy as np
 
 from ..device.protocol import STORAGE, Device, Handle
 from ..errors import LimitError
@@ -27,7 +26,7 @@ class Buffer:
     def __del__(self) -> None:
         if hasattr(self, "_sizes"):
             del self._sizes[self.serial]
-            self.handle.destroy()
+            self.device.destroy(self.handle)
 
 
 class Pool:
@@ -36,12 +35,12 @@ class Pool:
     Equal requests get the same buffers run after run, which keeps recorded bind groups valid.
     """
 
-    def __init__(self, device: Device, poison: bool) -> None:
+    def __init__(self, device: Device, prepare: Callable[[Buffer], None] | None) -> None:
         self.device = device
-        self.poison = poison
+        self._prepare = prepare
         self.sizes: dict[int, int] = {}
         self.peak = 0
-        self._largest = device.adapter.limits["maxBufferSize"] & -_GRANULE
+        self.largest = device.adapter.limits["maxBufferSize"] & -_GRANULE
         self._idle: dict[tuple[int, int], list[Buffer]] = {}  # by size and usage, least recently used first
         self._returned: deque[Buffer] = deque()
         # Buffers that a finalizer will give back. Unless held here, one in a garbage cycle would be finalized too.
@@ -53,9 +52,9 @@ class Pool:
         return sum(self.sizes.copy().values())
 
     def check_size(self, nbytes: int, owner: str = "") -> None:
-        if nbytes > self._largest:
+        if nbytes > self.largest:
             raise LimitError(
-                f"{owner}a tensor of {nbytes:,} bytes is larger than this adapter's limit of {self._largest:,} bytes "
+                f"{owner}a tensor of {nbytes:,} bytes is larger than this adapter's limit of {self.largest:,} bytes "
                 "for one buffer. Use a smaller batch or input."
             )
 
@@ -64,7 +63,7 @@ class Pool:
         self.check_size(nbytes)
         buffer = Buffer(self, round_up(max(nbytes, 1), _GRANULE), usage)
         self.peak = max(self.peak, self.held)
-        return self._poisoned(buffer)
+        return self._prepared(buffer)
 
     def borrow(self, nbytes: int, usage: int = STORAGE) -> Buffer:
         self._shelve_returned()
@@ -73,7 +72,7 @@ class Pool:
         if shelf:
             oldest = min(shelf, key=lambda buffer: buffer.serial)
             shelf.remove(oldest)
-            return self._poisoned(oldest)
+            return self._prepared(oldest)
         self.trim(IDLE_BUDGET)
         return self.create(size, usage)
 
@@ -100,9 +99,9 @@ class Pool:
     def _size_class(self, nbytes: int) -> int:
         """At most an eighth more than asked, so that nearby sizes share buffers."""
         size = round_up(max(nbytes, 1), max(_GRANULE, 1 << max(nbytes.bit_length() - 4, 0)))
-        return size if size <= self._largest else round_up(nbytes, _GRANULE)
+        return size if size <= self.largest else round_up(nbytes, _GRANULE)
 
-    def _poisoned(self, buffer: Buffer) -> Buffer:
-        if self.poison and buffer.usage == STORAGE:
-            self.device.write(buffer.handle, 0, np.full(buffer.size // 4, 0x7FC5A5A5, np.uint32).view(np.uint8))  # NaNs
+    def _prepared(self, buffer: Buffer) -> Buffer:
+        if self._prepare and buffer.usage == STORAGE:
+            self._prepare(buffer)
         return buffer

@@ -66,6 +66,7 @@ class Schedule:
     threads: int  # in a workgroup whose invocations work on their own
     simd: bool  # whether those are a CPU's vector lanes, which load cheaply only from one address
     recurrence: int  # the most invocations that carry one sequence through a recurrent layer
+    piece: int  # multiply-adds in one submission: well under a second on a weak adapter, for desktops' watchdogs
     packed_dot: bool  # whether to use packed 8-bit dot products where the adapter has them
 
 
@@ -93,6 +94,7 @@ HARDWARE = Schedule(
     threads=64,
     simd=False,
     recurrence=256,
+    piece=1 << 34,
     packed_dot=True,
 )
 
@@ -120,6 +122,7 @@ SOFTWARE = Schedule(
     threads=8,
     simd=True,
     recurrence=8,
+    piece=1 << 32,
     packed_dot=False,
 )
 

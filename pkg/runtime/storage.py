@@ -67,14 +67,14 @@ class Storage:
             raise InputError("this tensor is on another device: move it with Tensor(tensor.numpy())")
         buffer = gpu.pool.create(self.nbytes) if self.constant else gpu.pool.borrow(self.nbytes)
         if self.host is not None:
-            gpu.write(buffer, self.host)
+            gpu.queue.write(buffer, self.host)
         if self.nbytes > HOST_LIMIT and not self.static:
             self.host = None
         self.adopt(gpu, buffer)
         return buffer
 
     def surrender(self) -> None:
-        """Let go of the buffer, which another storage now owns."""
+        """Let go of the buffer, which the caller now owns."""
         self.buffer, self.host, self.spent = None, None, True
 
     def __del__(self) -> None:

@@ -1,0 +1,56 @@
+"""What a plan is made of, and a way to watch it run."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+
+from ..device.protocol import Shader
+from .storage import Storage
+
+# Every shader's uniforms start with these, which the plan fills in.
+HEADER = ("fault_code", "first_group", "end_group")
+VERDICT = Storage(4)  # in a dispatch's bindings, this stands for the run's `Verdict`
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """One dispatch, as `watch` reports it."""
+
+    name: str
+    nodes: tuple[str, ...]
+    groups: int
+    bytes_bound: int
+    work: int  # an estimate, in multiply-adds
+    shader: Shader = field(repr=False)
+
+    @property
+    def source(self) -> str:
+        return self.shader.source
+
+
+@dataclass(frozen=True)
+class Dispatch:
+    kernel: Kernel
+    uniforms: bytes  # after the header
+    reads: Sequence[Storage]  # in binding order
+    writes: Sequence[Storage]
+    fault: str | None = None  # what it means when the kernel calls `fail()`
+
+    @property
+    def storages(self) -> list[Storage]:
+        return [*self.reads, *self.writes]
+
+
+watchers: ContextVar[tuple[list[Kernel], ...]] = ContextVar("watchers", default=())
+
+
+@contextmanager
+def watch() -> Iterator[list[Kernel]]:
+    """Collect every kernel that is dispatched inside the `with` block."""
+    kernels: list[Kernel] = []
+    token = watchers.set((*watchers.get(), kernels))
+    try:
+        yield kernels
+    finally:
+        watchers.reset(token)
