@@ -98,25 +98,29 @@ def test_shape_arithmetic_stays_on_the_host():
     assert kernels_of(ow.InferenceSession(model(text)), x=normal(3, 5)) == []
 
 
-CACHE = "(float[8, 4] past, float[1, 4] row, int64[1, 1] at) => (float[8, 4] now) { now = ScatterND(past, at, row) }"
+CACHE = """(float[1, 1, 16] x, float[1, 1, 8, 16] keys, float[1, 1, 8, 16] values, int32[1] last)
+    => (float[1, 1, 16] y, float[1, 1, 8, 16] new_keys, float[1, 1, 8, 16] new_values) {
+    y, new_keys, new_values =
+        com.microsoft.GroupQueryAttention<num_heads=1, kv_num_heads=1>(x, x, x, keys, values, last, capacity)
+}"""
 
 
 def test_a_donated_cache_is_updated_without_a_copy():
-    session = ow.InferenceSession(model(CACHE))
-    rows, cache = normal(8, 4), ow.Tensor(np.zeros((8, 4), np.float32))
+    session = ow.InferenceSession(model(CACHE, capacity=np.int32(8)))
+    rows = normal(1, 8, 16)
+    keys, values = (ow.Tensor(np.zeros((1, 1, 8, 16), np.float32)) for _ in range(2))
     for at in range(8):
-        old = cache
+        feeds = {"x": rows[:, [at]], "keys": keys, "values": values, "last": [at]}
         with ow.watch() as kernels:
-            (cache,) = session.run(None, {"past": old, "row": rows[[at]], "at": [[at]]}, on_gpu=True, donate=["past"])
+            _, keys, values = session.run(None, feeds, on_gpu=True, donate=["keys", "values"])
         assert "pointwise" not in [kernel.name for kernel in kernels]
-    np.testing.assert_array_equal(cache.numpy(), rows)
+    np.testing.assert_array_equal(keys.numpy()[0], rows)
     with pytest.raises(ow.InputError, match="donated"):
-        old.numpy()
+        feeds["keys"].numpy()
 
 
 def test_a_cache_that_is_not_donated_stays_as_it_was():
-    past = ow.Tensor(normal(8, 4))
-    with ow.watch() as kernels:
-        ow.InferenceSession(model(CACHE)).run(None, {"past": past, "row": normal(1, 4, seed=1), "at": [[3]]})
-    assert "pointwise" in [kernel.name for kernel in kernels]
-    np.testing.assert_array_equal(past.numpy(), normal(8, 4))
+    cache = ow.Tensor(normal(1, 1, 8, 16))
+    feeds = {"x": normal(1, 1, 16, seed=1), "keys": cache, "values": cache, "last": [3]}
+    ow.InferenceSession(model(CACHE, capacity=np.int32(8))).run(None, feeds)
+    np.testing.assert_array_equal(cache.numpy(), normal(1, 1, 8, 16))

@@ -49,7 +49,7 @@ class Program:
         self._nodes = [BoundNode(self._with_bodies(node)) for node in graph.nodes]
         self._last_read = {name: at for at, node in enumerate(graph.nodes) for name in node.reads}
         self._last_read |= dict.fromkeys(graph.outputs, len(graph.nodes))
-        self._last_read |= {RUN: at for at, node in enumerate(self._nodes) if node.counts_runs}
+        self._last_read.update((RUN, at) for at, node in enumerate(self._nodes) if node.counts_runs)
         self._runs = count()
         self._segments: OrderedDict[Hashable, Segment] = OrderedDict()
 
