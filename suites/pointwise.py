@@ -226,6 +226,10 @@ def quantization():
     dynamic = {"large": normal(3, 517, 768), "odd": normal(7, 10007), "positive": np.abs(x), "negative": -np.abs(x)}
     for name, value in (dynamic | {"zeros": np.zeros(5, np.float32), "rank_0": normal()}).items():
         yield node_case(f"DynamicQuantizeLinear/{name}", "DynamicQuantizeLinear", [value], outputs=3, tolerance=EXACT)
+    nothing = np.zeros((0, 3), np.uint8), np.float32(1), np.uint8(0)
+    yield node_case("DynamicQuantizeLinear/empty", "DynamicQuantizeLinear", [normal(0, 3)], expected=nothing)
+    nodes = [node("Transpose", "x", "t", perm=[1, 2, 0]), node("DynamicQuantizeLinear", "t", "y scale zero_point")]
+    yield graph_case("DynamicQuantizeLinear/transposed", nodes, {"x": normal(64, 33, 31)}, tolerance=EXACT)
     for dtype in (np.uint8, np.int8):
         # Scales that are powers of two make ONNX Runtime's own order of operations exact too.
         a = [integers(3, 17, 23, dtype=dtype), Const(np.float32(1 / 16)), Const(dtype(100))]
