@@ -33,6 +33,8 @@ def conversion(source: DType, target: DType) -> str:
             return "sign_extend64({0})"
         case _, "vec2u":
             return "vec2u(u32({0}), 0u)"
+        case "u32", "f32" if source.bits == 32:
+            return "float_from32({0})"
         case "f32", whole if target.bits < 8:
             return f"{whole}(truncate_within({{0}}, {target.bounds[0]}, {target.bounds[1]}))"
         case "f32", "u32" if target.bits < 32:

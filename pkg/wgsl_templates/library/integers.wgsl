@@ -30,6 +30,9 @@ fn signed_modulo64(a: vec2u, b: vec2u) -> vec2u {
   return select(rest, add64(rest, b), any(rest != vec2u()) & is_negative64(rest ^ b));
 }
 
+// Rounded once. A backend's own conversion may round twice above 2^31.
+fn float_from32(a: u32) -> f32 { return f32(i32(a >> 16u)) * 65536.0 + f32(i32(a & 0xffffu)); }
+
 // The result wraps. A negative exponent gives the reciprocal, toward zero.
 fn power64(base: vec2u, exponent: vec2u) -> vec2u {
   if (is_negative64(exponent) & any(abs64(base) != vec2(1u, 0u))) { return vec2u(); }
