@@ -14,6 +14,10 @@ def _sigmoid(x: Array) -> Array:
     return np.asarray(np.exp(-np.logaddexp(0, -x.astype(np.float64))))
 
 
+def _tanh_gelu(x: Array) -> Array:
+    return x * _sigmoid(math.sqrt(8 / math.pi) * (x + 0.044715 * x**3))
+
+
 def _whole_power(base: Array, exponent: Array) -> Array:
     return np.where((exponent < 0) & (np.abs(base) != 1), 0, base ** np.where(exponent < 0, exponent & 1, exponent))
 
@@ -31,6 +35,7 @@ sigmoid = Formula(_sigmoid, floats="sigmoid({0})")
 softplus = Formula(lambda x: np.logaddexp(x, 0), floats="softplus({0})")
 erf = Formula(_erf, floats="erf({0})")
 gelu = Formula(lambda x: 0.5 * x * (1 + _erf(x / math.sqrt(2))), floats="gelu({0})")
+tanh_gelu = Formula(_tanh_gelu, floats="tanh_gelu({0})")
 
 sin = Formula(np.sin, floats="safe_sin({0})")
 cos = Formula(np.cos, floats="safe_cos({0})")

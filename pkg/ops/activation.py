@@ -2,13 +2,13 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from math import floor, pi, sqrt
+from math import floor
 from typing import Any
 
 from ..dtypes import float32, int64
 from ..errors import UnsupportedError, require
 from ..kernels.arithmetic import clip, maximum, where
-from ..kernels.functions import absolute, expm1, gelu, sigmoid, softplus, tanh
+from ..kernels.functions import absolute, expm1, gelu, sigmoid, softplus, tanh, tanh_gelu
 from ..layout import ceil_div
 from ..tensor import Tensor
 from .arguments import scalar
@@ -41,8 +41,7 @@ def _leaky(x: Tensor, below_zero: Tensor) -> Tensor:
 
 def _gelu(x: Tensor, approximate: str = "none") -> Tensor:
     require(approximate in ("none", "tanh"), f"approximate must be 'none' or 'tanh', not {approximate!r}")
-    # (1 + tanh(t)) / 2 is sigmoid(2t).
-    return gelu(x) if approximate == "none" else x * sigmoid(x * (x * x * 0.044715 + 1) * sqrt(8 / pi))
+    return gelu(x) if approximate == "none" else tanh_gelu(x)
 
 
 def _swish(x: Tensor, alpha: float = 1.0) -> Tensor:
@@ -87,7 +86,7 @@ activation("Shrink", _shrink, "0 within lambd of zero, and otherwise x moved tow
 activation("Gelu", _gelu, "x times the standard normal distribution function, or its tanh approximation.")
 activation("Gelu", _gelu, "x times the standard normal distribution function.", MICROSOFT)
 activation("QuickGelu", lambda x, alpha=1.702: _swish(x, alpha), "x * Sigmoid(alpha * x).", MICROSOFT)
-activation("FastGelu", lambda x: _gelu(x, "tanh"), "The tanh approximation of Gelu.", None)
+activation("FastGelu", tanh_gelu, "The tanh approximation of Gelu.", None)
 activation("Clip", lambda x, low=None, high=None: clip(x, low, high), "x held within bounds.", None)
 activation("Affine", lambda x, alpha=1.0, beta=0.0: x * alpha + beta, "alpha * x + beta.", None)
 activation("ScaledTanh", lambda x, alpha=1.0, beta=1.0: tanh(x * beta) * alpha, "alpha * tanh(beta * x).", None)
@@ -169,7 +168,7 @@ def BiasGelu(A: Tensor, B: Tensor) -> Tensor:
 def FastGelu(X: Tensor, bias: Tensor | None = None) -> Tensor:
     """The tanh approximation of Gelu(X + bias). A bias of another length than a row repeats across the rows."""
     if bias is None or bias.shape == X.shape[-1:]:
-        return _gelu(_biased(X, bias), "tanh").astype(X.dtype)
+        return tanh_gelu(_biased(X, bias)).astype(X.dtype)
     require(bias.ndim == 1 and bias.size, f"the bias must be a vector, not of shape {bias.shape}")
     repeated = bias.broadcast_to((ceil_div(X.size, bias.size), bias.size)).reshape((-1,))[: X.size]
     return FastGelu(X.reshape((X.size,)), repeated).reshape(X.shape)

@@ -78,6 +78,13 @@ fn gelu(x: f32) -> f32 {
   return x * select(1.0 - tail, tail, x < 0.0);
 }
 
+// x (1 + tanh(t)) / 2 is x / (1 + e^-2t). The error of `exp2` grows only where the result is all but zero.
+fn tanh_gelu(x: f32) -> f32 {
+  let held = clamp(x, -10.0, 10.0);
+  let share = 1.0 / (1.0 + exp2(held * (-2.3022082 - 0.10294324 * held * held)));
+  return x * select(share, f32(x > 0.0), abs(x) > 9.0);
+}
+
 fn erf(x: f32) -> f32 {
   let z = x * x;
   let high = -0.026844105 + z * (0.0051369965 - z * 6.937276e-4);
