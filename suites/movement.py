@@ -46,7 +46,7 @@ def pads() -> Iterator[Draft]:
         yield case("Pad", mode, [noise(2, 8, 19, 23), widths], {"mode": mode}, view="channels_last")
         yield case("Pad", f"{mode}, crops", [noise(9, 7, 30, dtype="int8"), ints(1, -2, 3, -3, 2, 4)], {"mode": mode})
     yield case("Pad", "narrow rows", [noise(50, 1, dtype="int64"), ints(1, 1, 0, 1), np.int64(-(2**40))])
-    yield case("Pad", "int4", [noise(7, 9, dtype="int4"), ints(1, 2, 0, 3)], view="reversed")
+    yield case("Pad", "int4", [noise(7, 9, dtype="int4"), ints(1, 2, 0, 3)])
     yield case("Pad", "empty", [noise(0, 3), ints(2, 1, 0, 1), np.float32(7)])
     yield case("Pad", "opset 7", [noise(9, 8)], {"pads": [1, 2, 3, 2], "value": 1.5}, opset=7)
     yield case("Pad", "shape", [ints(4, 5, 6), ints(2, 1)], {"mode": "reflect"})

@@ -15,15 +15,17 @@ from .geometry import Window
 from .launching import generate
 from .product import matmul, product
 from .reduction import MAX, SUM
-from .window import MAX_TAPS
+
+MAX_OVERLAPS = 14_000  # an invocation may make four outputs, and Mesa 22 silently stops looping at 65,535
 
 
 def _overlap_on_host(x: Array, window: Window) -> Array:
     padded = [b + size + max(a, 0) for b, size, a in zip(window.before, window.input, window.after, strict=True)]
-    y = np.zeros((*x.shape[: -2 * window.rank], *padded))
+    lead = x.shape[: -2 * window.rank]
+    y, whole = np.zeros((*lead, *padded)), (slice(None),) * len(lead)
     for tap in np.ndindex(window.kernel):
-        y[..., *window.met_by(tap)] += x[..., *tap, *[slice(None)] * window.rank]
-    return y[..., *window.unpadded]
+        y[whole + window.met_by(tap)] += x[whole + tap]
+    return y[whole + window.unpadded]
 
 
 def overlap_add(x: Tensor, window: Window, order: Sequence[int] | None = None) -> Tensor:
@@ -33,8 +35,8 @@ def overlap_add(x: Tensor, window: Window, order: Sequence[int] | None = None) -
     axes = zip(window.kernel, window.dilations, window.strides, window.output, strict=True)
     if (
         met := prod(min(ceil_div(taps * dilation, stride), count) for taps, dilation, stride, count in axes)
-    ) > MAX_TAPS:
-        raise LimitError(f"{met:,} windows overlap, which is more than the limit of {MAX_TAPS:,}")
+    ) > MAX_OVERLAPS:
+        raise LimitError(f"{met:,} windows overlap, which is more than the limit of {MAX_OVERLAPS:,}")
     lead = x.shape[: -2 * window.rank]
     innermost = order[-1] if order else len(lead)
     quads = innermost < len(lead) and lead[innermost] % 4 == 0 and x.moveaxis(innermost, -1).layout.quad_aligned

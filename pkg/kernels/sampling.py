@@ -57,6 +57,7 @@ def pool_regions(
     """[boxes, C, *bins] in float32. `mode` is "avg" or "max" over bilinear samples, or the max of "whole pixels"."""
     require(x.ndim == 4, f"the input must have rank 4, not the shape {x.shape}")
     require(len(bins) == 2 and min(bins) > 0, f"the output needs a positive height and width, not {list(bins)}")
+    most = MAX_SAMPLES if x.dtype.bits >= 32 else MAX_SAMPLES // 4  # an invocation makes four narrow outputs
     return _by_channels(
         "regions",
         x,
@@ -64,8 +65,8 @@ def pool_regions(
         float32,
         {"boxes": boxes, "images": images.astype(int64)},
         uniforms={"scale": float(scale), "samples": samples},
-        fault=f"a batch index is out of range for size {len(x)}, or a bin takes more than {MAX_SAMPLES:,} samples",
+        fault=f"a batch index is out of range for size {len(x)}, or a bin takes more than {most:,} samples",
         mode=mode,
         half_pixel=half_pixel,
-        max_samples=MAX_SAMPLES,
+        max_samples=most,
     )

@@ -19,7 +19,7 @@ from .reduction import Reducer
 from .selection import Selection
 
 THREADS = 64
-MAX_COLLISIONS = 32768  # updates that one invocation may have to fold; more take several rounds
+MAX_COLLISIONS = 14_000  # for each of the four outputs that an invocation may make; more take several rounds
 
 
 def _round(x: Tensor, slots: int, selection: Selection, updates: Tensor, reducer: Reducer | None) -> Tensor:

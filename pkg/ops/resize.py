@@ -34,7 +34,7 @@ class _Axis:
 
     def _unscaled(self, at: Array) -> Array:
         if self.scale == self.resized / self.size:
-            return at * self.size / self.resized  # exact wherever the result is a whole number or a half
+            return np.asarray(at * self.size / self.resized)  # exact wherever that is a whole number or a half
         return (at.astype(np.float32) / np.float32(self.scale)).astype(np.float64)
 
     def sources(self, transformation: str) -> Array:
