@@ -10,7 +10,8 @@ from .. import dtypes
 from ..device.waiting import block
 from ..errors import InputError, require
 from ..model.graph import NEWEST, Graph, Node
-from ..model.signatures import Parameter, Signature, signature_at
+from ..model.signatures import Parameter, Signature, signature_at, versions
+from ..ops.describing import python_signature
 from ..ops.registry import INTERNAL, Operator, operators
 from ..runtime.gpu import Gpu, gpu
 from ..tensor import Tensor, Value, constant, wrap
@@ -40,6 +41,8 @@ def function_for(name: str) -> Callable[..., Any] | None:
 
     call.__name__ = call.__qualname__ = name
     call.__doc__ = operators()[usual, name].function.__doc__
+    if known := versions(usual, name):
+        call.__signature__ = python_signature(known[-1])  # type: ignore[attr-defined]
     return call
 
 
