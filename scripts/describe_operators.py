@@ -14,7 +14,7 @@ TABLES_START = "<!-- The tables below are written by scripts/describe_operators.
 
 STUBS_START = '''"""Written by scripts/describe_operators.py."""
 # fmt: off
-# ruff: noqa: E501
+# ruff: noqa: E501, I001
 
 from collections.abc import Sequence
 from typing import Any, TypeAlias, TypedDict, Unpack as _Unpack

@@ -10,7 +10,7 @@ from .. import dtypes
 from ..device.waiting import block
 from ..errors import InputError, require
 from ..model.graph import NEWEST, Graph, Node
-from ..model.signatures import Parameter, Signature, signature_at, versions
+from ..model.signatures import Parameter, Signature, newest_opset, signature_at, versions
 from ..ops.describing import python_signature
 from ..ops.registry import INTERNAL, Operator, operators
 from ..runtime.gpu import Gpu, gpu
@@ -27,6 +27,8 @@ def function_for(name: str) -> Callable[..., Any] | None:
     def call(*inputs: Any, domain: str = usual, opset: int = NEWEST, outputs: int = 0, **keywords: Any) -> Any:
         require((domain, name) in operators(), f"the domain {domain!r} has no operator {name}")
         signature = signature_at(domain, name, opset)
+        if signature and "opset" in signature.attributes:  # QLinearSoftmax
+            keywords["opset"] = min(opset, newest_opset())
         arguments = _with_named_inputs(signature, inputs, keywords)
         values = _as_values(signature, arguments)
         count = outputs or _default_outputs(signature, arguments, keywords)

@@ -1,6 +1,6 @@
 """Written by scripts/describe_operators.py."""
 # fmt: off
-# ruff: noqa: E501
+# ruff: noqa: E501, I001
 
 from collections.abc import Sequence
 from typing import Any, TypeAlias, TypedDict, Unpack as _Unpack
@@ -490,7 +490,7 @@ def QLinearMul(A: Input, A_scale: Input, A_zero_point: Input | None, B: Input, B
 def QLinearSigmoid(X: Input, X_scale: Input, X_zero_point: Input | None, Y_scale: Input, Y_zero_point: Input | None = None, **options: _Unpack[Options]) -> Tensor:
     """The same bits as DequantizeLinear, Sigmoid and QuantizeLinear."""
 
-def QLinearSoftmax(X: Input, X_scale: Input, x_zero_point: Input | None, y_scale: Input, y_zero_point: Input, *, axis: int = -1, opset: int, **options: _Unpack[Options]) -> Tensor:
+def QLinearSoftmax(X: Input, X_scale: Input, x_zero_point: Input | None, y_scale: Input, y_zero_point: Input, *, axis: int = -1, **options: _Unpack[Options]) -> Tensor:
     """Softmax between 8-bit tensors. The attribute `opset` says which version of Softmax."""
 
 def QuantizeLinear(x: Input, y_scale: Input, y_zero_point: Input | None = None, *, axis: int = 1, block_size: int = 0, output_dtype: DTypeLike = 0, precision: DTypeLike = 0, saturate: int = 1, **options: _Unpack[Options]) -> Tensor:

@@ -107,7 +107,7 @@ class BoundNode:
                 raise UnsupportedError(f"the attribute {name}={value!r} is not supported")
         wanted = max((at + 1 for at, name in enumerate(self._node.outputs) if name), default=0)
         context = {"opset": signature.since if signature else self._node.opset, "outputs": wanted}
-        return keywords | {name: value for name, value in context.items() if name in parameters}
+        return {name: value for name, value in context.items() if name in parameters} | keywords
 
     def _checked(self, given: Sequence[Value]) -> list[Value]:
         inputs = list(given)

@@ -49,6 +49,8 @@ def python_signature(signature: signatures.Signature) -> Signature:
     required = [at for at, formal in enumerate(signature.inputs) if formal.option == "single"]
     parameters = [_input(formal, at <= max(required, default=-1)) for at, formal in enumerate(signature.inputs)]
     for name, attribute in signature.attributes.items():
+        if name == "opset":
+            continue  # it is among the options
         annotation = "DTypeLike" if name in _TYPE_ATTRIBUTES else _ATTRIBUTE_TYPES.get(attribute.type, "Any")
         parameters.append(_keyword(name, annotation, Parameter.empty if attribute.required else attribute.default))
     parameters.append(Parameter("options", Parameter.VAR_KEYWORD, annotation=_Code("Unpack[Options]")))

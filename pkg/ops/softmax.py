@@ -69,10 +69,10 @@ def QLinearSoftmax(
     y_zero_point: Tensor,
     *,
     axis: int = -1,
-    **attributes: int,
+    opset: int,
 ) -> Tensor:
     """Softmax between 8-bit tensors. The attribute `opset` says which version of Softmax."""
     # The zero point shifts a whole row alike, which Softmax ignores.
     x = dequantize(X, scalar(X_scale, "X_scale"), None)
-    y = softmax(x, _axes(X, axis, attributes["opset"]))
+    y = softmax(x, _axes(X, axis, opset))
     return quantize(y, scalar(y_scale, "y_scale"), scalar(y_zero_point, "y_zero_point"), X.dtype)
