@@ -1,5 +1,7 @@
 """Run ONNX operators and models on WebGPU, natively and in the browser."""
 
+from typing import TYPE_CHECKING
+
 from . import kernels, ops
 from .errors import (
     BlockingError,
@@ -14,8 +16,23 @@ from .errors import (
 from .ops.registry import operator
 from .runtime.dispatch import watch
 from .runtime.gpu import adapters, adapters_async, configure, connect, gpu
-from .session import InferenceSession
 from .tensor import Tensor
+
+if TYPE_CHECKING:
+    from .session import InferenceSession
+else:
+
+    def __getattr__(name: str) -> object:
+        """The reader and the passes load with the first session, since Pyodide compiles each module on every visit."""
+        if name != "InferenceSession":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from .session import InferenceSession
+
+        return InferenceSession
+
+    def __dir__() -> list[str]:
+        return __all__
+
 
 __all__ = [
     "BlockingError",

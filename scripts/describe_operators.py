@@ -1,12 +1,13 @@
-"""Writes the stubs of `ops` and the operator page of the docs from the registry. Run it after adding an operator."""
+"""Writes the stubs of `ops`, the index of families and the docs' operator page. Run it after adding an operator."""
 
 import inspect
+import json
 from pathlib import Path
 
 from onnx_wgsl import dtypes
 from onnx_wgsl.model.signatures import Signature, newest_opset, versions
 from onnx_wgsl.ops.describing import python_signature
-from onnx_wgsl.ops.registry import INTERNAL, MICROSOFT, operators
+from onnx_wgsl.ops.registry import INDEX, INTERNAL, MICROSOFT, operators
 
 ROOT = Path(__file__).parent.parent
 STUBS, PAGE = ROOT / "pkg" / "ops" / "__init__.pyi", ROOT / "docs" / "operators.md"
@@ -93,8 +94,17 @@ def page() -> str:
     return PAGE.read_text("utf-8").partition(TABLES_START)[0] + TABLES_START + "\n".join(lines) + "\n"
 
 
+def index() -> str:
+    families: dict[str, set[str]] = {}
+    for (_, name), operator in operators().items():
+        if operator.function.__module__.startswith("onnx_wgsl.ops."):
+            families.setdefault(name, set()).add(operator.function.__module__.rpartition(".")[2])
+    rows = (f'"{name}": {json.dumps(sorted(modules))}' for name, modules in sorted(families.items()))
+    return "{\n" + ",\n".join(rows) + "\n}\n"
+
+
 def files() -> dict[Path, str]:
-    return {STUBS: stubs(), PAGE: page()}
+    return {STUBS: stubs(), INDEX: index(), PAGE: page()}
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from ..errors import InputError, require
 from ..model.graph import NEWEST, Graph, Node
 from ..model.signatures import Parameter, Signature, newest_opset, signature_at, versions
 from ..ops.describing import python_signature
-from ..ops.registry import INTERNAL, Operator, operators
+from ..ops.registry import INTERNAL, Operator, domains, find
 from ..runtime.gpu import Gpu, gpu
 from ..tensor import Tensor, Value, constant, wrap
 from .program import Program
@@ -20,12 +20,12 @@ from .transfer import detach
 
 
 def function_for(name: str) -> Callable[..., Any] | None:
-    usual = min((domain for domain, known in operators() if known == name and domain != INTERNAL), default=None)
-    if usual is None:
+    usual = min(set(domains(name)) - {INTERNAL}, default=None)
+    if usual is None or not (described := find(usual, name)):
         return None
 
     def call(*inputs: Any, domain: str = usual, opset: int = NEWEST, outputs: int = 0, **keywords: Any) -> Any:
-        require((domain, name) in operators(), f"the domain {domain!r} has no operator {name}")
+        require(operator := find(domain, name), f"the domain {domain!r} has no operator {name}")
         signature = signature_at(domain, name, opset)
         if signature and "opset" in signature.attributes:  # QLinearSoftmax
             keywords["opset"] = min(opset, newest_opset())
@@ -36,13 +36,13 @@ def function_for(name: str) -> Callable[..., Any] | None:
         names = tuple("" if value is None else f"input {at}" for at, value in enumerate(values))
         device = gpu()
         build = _program.__wrapped__ if keywords.get("seed") is not None else _program  # a seed starts afresh
-        program = build(device, operators()[domain, name], domain, name, opset, names, count, attributes)
+        program = build(device, operator, domain, name, opset, names, count, attributes)
         results = block(program.run(dict(zip(names, values, strict=True))), "await InferenceSession.run_async")
         detach(device, results)
         return results[0] if count == 1 else tuple(results)
 
     call.__name__ = call.__qualname__ = name
-    call.__doc__ = operators()[usual, name].function.__doc__
+    call.__doc__ = described.function.__doc__
     if known := versions(usual, name):
         call.__signature__ = python_signature(known[-1])  # type: ignore[attr-defined]
     return call
@@ -51,7 +51,7 @@ def function_for(name: str) -> Callable[..., Any] | None:
 @lru_cache(maxsize=256)
 def _program(
     device: Gpu,
-    _operator: Operator,  # in the key, since a notebook may register a name again
+    _operator: Operator | None,  # in the key, since a notebook may register a name again
     domain: str,
     name: str,
     opset: int,

@@ -12,7 +12,7 @@ from ..kernels.steps import current_node
 from ..model.graph import Graph, Node
 from ..model.signatures import Signature, signature_at, versions
 from ..tensor import Tensor, Value, constant
-from .registry import operators
+from .registry import find
 
 # ONNX Runtime's layout optimizer moves standard operators here, with channels last in their first input and output.
 CHANNELS_LAST = "com.ms.internal.nhwc"
@@ -27,7 +27,7 @@ def _key(node: Node) -> tuple[str, str]:
 def check_supported(graph: Graph) -> None:
     missing: dict[str, list[str]] = {}
     for node in graph.all_nodes():
-        if _key(node) not in operators():
+        if not find(*_key(node)):
             name = f"{node.domain}.{node.op_type}".lstrip(".")
             missing.setdefault(name, []).append(repr(node.name or next(iter(node.outputs), "")))
     if missing:
@@ -50,7 +50,9 @@ class BoundNode:
     def __init__(self, node: Node) -> None:
         self.inputs, self.attributes = node.inputs, node.attributes
         self._node = node
-        self._operator = operators()[_key(node)]
+        if not (operator := find(*_key(node))):
+            raise UnsupportedError(f"{node.label}: this operator is not supported")
+        self._operator = operator
         self.is_async = self._operator.is_async
         self.counts_runs = "run" in self._operator.parameters
         self.is_pure = not (self.is_async or self.counts_runs)

@@ -1,15 +1,17 @@
-"""Which function implements which operator."""
+"""Which function implements which operator. A family of operators is imported when one of them is first wanted."""
 
 import inspect
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib import import_module
-from pkgutil import iter_modules
+from pathlib import Path
 from typing import Any, TypeVar
 
 MICROSOFT = "com.microsoft"
 INTERNAL = "onnx_wgsl"  # operators that only sessions and passes write
+INDEX = Path(__file__).with_name("families.json")  # written by scripts/describe_operators.py
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -44,21 +46,46 @@ def operator(name: str | None = None, *, domain: str = "") -> Callable[[F], F]:
     """
 
     def register(function: F) -> F:
-        table = _operators if function.__module__.startswith(f"{__package__}.") else operators()  # users' come last
-        table[domain, name or function.__name__] = Operator(function)
+        if not function.__module__.startswith(f"{__package__}."):
+            _import(_index().get(name or function.__name__, ()))  # or ours would replace the user's later
+        _operators[domain, name or function.__name__] = Operator(function)
         return function
 
     return register
 
 
 @cache
-def _import_families() -> None:
-    package = import_module(__package__)
-    for module in iter_modules(package.__path__):
-        import_module(f".{module.name}", __package__)
+def _index() -> dict[str, list[str]]:
+    """For each operator's name, the modules that define it in any domain."""
+    return dict(json.loads(INDEX.read_bytes()))
+
+
+def _import(families: Iterable[str]) -> None:
+    for family in families:
+        import_module(f".{family}", __package__)
+
+
+@cache
+def _import_all() -> None:
+    from pkgutil import iter_modules
+
+    _import(module.name for module in iter_modules([str(INDEX.parent)]))
 
 
 def operators() -> dict[tuple[str, str], Operator]:
     """Every operator, by domain and name."""
-    _import_families()
+    _import_all()
     return _operators
+
+
+def find(domain: str, name: str) -> Operator | None:
+    """One operator, without importing the other families."""
+    if (domain, name) not in _operators:
+        _import(_index().get(name, ()))
+    return _operators.get((domain, name)) or operators().get((domain, name))  # one may be newer than the index
+
+
+def domains(name: str) -> list[str]:
+    """Those that have an operator of this name."""
+    _import(_index().get(name, ()))
+    return [domain for domain, known in list(_operators if name in _index() else operators()) if known == name]
