@@ -153,4 +153,5 @@ def export(layers: list[Layer]) -> onnx.ModelProto:
 
 if __name__ == "__main__":
     onnx.save(export(train()), DEMO / "enlarge.onnx")
-    Image.fromarray(skimage.data.astronaut()[:384, 64:448]).save(DEMO / "astronaut.png", optimize=True)
+    sample = Image.fromarray(skimage.data.astronaut()[:384, 64:448])
+    sample.save(DEMO / "astronaut.webp", lossless=True, quality=100, method=6)

@@ -10,7 +10,7 @@ from ..errors import InputError
 from ..session import InferenceSession
 
 MODEL = Path(__file__).with_name("enlarge.onnx")
-SAMPLE = Path(__file__).with_name("astronaut.png")
+SAMPLE = Path(__file__).with_name("astronaut.webp")  # Lossless, and a quarter smaller than as a PNG.
 SCALE = 2
 MARGIN = 4  # The network pads nothing: it looks this many pixels past each side of what it enlarges.
 TILE = 512  # At 64 bytes a pixel, the widest tensor of a tile is 17 MB: far below WebGPU's 128 MiB for a binding.
