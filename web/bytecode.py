@@ -8,7 +8,8 @@ from pathlib import Path
 
 import rattler
 
-from onnx_wgsl.browser.downloads import PYODIDE_PYTHON, cache_folder
+from onnx_wgsl.browser.downloads import PYODIDE_PYTHON
+from onnx_wgsl.cache import cache_folder
 
 PYODIDE_BUILD = "0.39.2"
 

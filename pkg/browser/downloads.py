@@ -5,10 +5,10 @@ import shutil
 import subprocess
 import sys
 import tarfile
-import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
+from ..cache import cached
 from ..errors import Error
 
 PYODIDE = "314.0.8"
@@ -49,26 +49,6 @@ def pyodide_wheels() -> list[Path]:
 
     versions = "-".join(pin.partition("==")[2] for pin in (*WHEELS, MARKUPSAFE))
     return sorted(cached(f"pyodide-wheels-{versions}", fetch).glob("*.whl"))
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "onnx-wgsl"
-
-
-def cached(name: str, fill: Callable[[Path], None]) -> Path:
-    """A folder in the user's cache, which `fill` writes the first time."""
-    cache = cache_folder()
-    folder = cache / name
-    if not folder.exists():
-        cache.mkdir(parents=True, exist_ok=True)
-        # Filled aside and then renamed, so that an interrupted download never looks complete.
-        with tempfile.TemporaryDirectory(dir=cache) as scratch:
-            staged = Path(scratch, name)
-            staged.mkdir()
-            fill(staged)
-            if not folder.exists():  # Another process may have been quicker.
-                staged.rename(folder)
-    return folder
 
 
 def _run(command: Sequence[str | Path], **environment: str) -> None:

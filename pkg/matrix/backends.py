@@ -17,9 +17,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from ..browser.downloads import cache_folder
 from ..browser.launchers import installed_browsers
 from ..browser.tab import TabLostError, open_tab
+from ..cache import cache_folder
 from ..errors import DeviceError, SoftwareAdapterWarning
 from ..fixtures import Case, Result, Settings, run_case
 from ..fixtures.report import Report, start_report
