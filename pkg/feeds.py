@@ -22,7 +22,7 @@ def as_value(declared: ValueInfo, given: Any) -> Value:
 def _as_tensor(declared: ValueInfo, given: Any) -> Tensor:
     name, dtype = declared.name, declared.dtype
     try:
-        tensor = given if isinstance(given, Tensor) else wrap(_as_array(declared, given))
+        tensor = given if isinstance(given, Tensor) else wrap(as_array(declared, given))
     except (UnsupportedError, ValueError, TypeError) as error:
         raise InputError(f"the input {name!r} cannot be read as a {declared.type}: {error}") from error
     if dtype and tensor.dtype is not dtype:
@@ -36,7 +36,7 @@ def _as_tensor(declared: ValueInfo, given: Any) -> Tensor:
     return tensor
 
 
-def _as_array(declared: ValueInfo, given: Any) -> np.ndarray[Any, Any]:
+def as_array(declared: ValueInfo, given: Any) -> np.ndarray[Any, Any]:
     """Python's numbers and lists have no type of their own, so they take the declared one if it holds them."""
     array = np.asarray(given)
     if declared.dtype is None or hasattr(given, "dtype") or array.dtype.kind not in "biuf":

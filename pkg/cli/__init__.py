@@ -7,14 +7,15 @@ import typer
 
 from ..errors import Error
 from .check import check
-from .console import errors
+from .console import errors, plain
 from .demo import demo
 from .matrix import matrix
+from .profile import profile
 
 EXTRA_MODULES = {"ml_dtypes", "msgspec", "onnx", "onnxruntime", "playwright", "pyjson5", "wheel"}
 
 app = typer.Typer(help="Run ONNX models on WebGPU.", no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (demo, check, matrix):
+for command in (demo, profile, check, matrix):
     app.command()(command)
 
 
@@ -32,5 +33,5 @@ def main() -> None:
 
 
 def _fail(message: str) -> None:
-    errors.print(f"error: {message}")
+    errors.print(plain(f"error: {message}"))
     sys.exit(1)

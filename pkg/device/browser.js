@@ -32,6 +32,15 @@
     }
   };
 
+  const encode = (pass, commands) => {
+    for (const [pipeline, bindGroup, x, y] of commands) {
+      pass.setPipeline(pipeline);
+      pass.setBindGroup(0, bindGroup);
+      pass.dispatchWorkgroups(x, y);
+    }
+    pass.end();
+  };
+
   return {
     lost: () => failure !== null,
     createBuffer: (size, usage) => device.createBuffer({ size, usage }),
@@ -57,17 +66,24 @@
 
     submit(commands, staging, ...ranges) {
       const encoder = device.createCommandEncoder();
-      const pass = encoder.beginComputePass();
-      for (const [pipeline, bindGroup, x, y] of commands ?? []) {
-        pass.setPipeline(pipeline);
-        pass.setBindGroup(0, bindGroup);
-        pass.dispatchWorkgroups(x, y);
-      }
-      pass.end();
+      encode(encoder.beginComputePass(), commands ?? []);
       for (let i = 0, end = 0; i < ranges.length; end += ranges[i + 2], i += 3) {
         encoder.copyBufferToBuffer(ranges[i], ranges[i + 1], staging, end, ranges[i + 2]);
       }
       device.queue.submit([encoder.finish()]);
+    },
+
+    submitTimed(results, staging, ...passes) {
+      const querySet = device.createQuerySet({ type: "timestamp", count: 2 * passes.length });
+      const encoder = device.createCommandEncoder();
+      passes.forEach((commands, at) => {
+        const timestampWrites = { querySet, beginningOfPassWriteIndex: 2 * at, endOfPassWriteIndex: 2 * at + 1 };
+        encode(encoder.beginComputePass({ timestampWrites }), commands);
+      });
+      encoder.resolveQuerySet(querySet, 0, querySet.count, results, 0);
+      encoder.copyBufferToBuffer(results, 0, staging, 0, results.size);
+      device.queue.submit([encoder.finish()]);
+      device.queue.onSubmittedWorkDone().then(() => querySet.destroy());
     },
 
     drain: () => checked(device.queue.onSubmittedWorkDone()),

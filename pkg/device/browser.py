@@ -17,6 +17,8 @@ from .protocol import (
     DEFAULT_LIMITS,
     OPTIONAL_FEATURES,
     PACKED_DOT,
+    QUERY_RESULTS,
+    READBACK,
     Adapter,
     Command,
     Download,
@@ -150,6 +152,12 @@ class BrowserDevice:
         mapped.assign_to(data)
         staging.unmap()
         return data
+
+    async def time(self, passes: Sequence[Sequence[Command]]) -> Array:
+        size = 16 * len(passes)
+        results, staging = self.create_buffer(size, QUERY_RESULTS), self.create_buffer(size, READBACK)
+        self._glue.submitTimed(results, staging, *map(self.record, passes))
+        return (await self.read(staging, size)).view(np.int64)
 
     async def drain(self) -> None:
         if not blocking.get() or can_run_sync():

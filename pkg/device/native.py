@@ -21,6 +21,8 @@ from .protocol import (
     DEFAULT_LIMITS,
     OPTIONAL_FEATURES,
     PACKED_DOT,
+    QUERY_RESULTS,
+    READBACK,
     Adapter,
     Command,
     Download,
@@ -137,6 +139,14 @@ async def fetch(url: str, progress: Progress) -> Download:
     return _Spooled(url, progress) if blocking.get() else await asyncio.to_thread(_Spooled, url, progress)
 
 
+def _encode(compute: Any, commands: Sequence[Command]) -> None:
+    for (pipeline, _), bind_group, x, y in commands:
+        compute.set_pipeline(pipeline)
+        compute.set_bind_group(0, bind_group)
+        compute.dispatch_workgroups(x, y)
+    compute.end()
+
+
 class NativeDevice:
     lost = False
 
@@ -187,12 +197,7 @@ class NativeDevice:
     def submit(self, recorded: Handle | None, copies: Sequence[Range] = (), staging: Handle = None) -> None:
         encoder = self._device.create_command_encoder()
         if recorded:
-            compute = encoder.begin_compute_pass()
-            for (pipeline, _), bind_group, x, y in recorded:
-                compute.set_pipeline(pipeline)
-                compute.set_bind_group(0, bind_group)
-                compute.dispatch_workgroups(x, y)
-            compute.end()
+            _encode(encoder.begin_compute_pass(), recorded)
         end = 0
         for buffer, offset, size in copies:
             encoder.copy_buffer_to_buffer(buffer, offset, staging, end, size)
@@ -205,6 +210,26 @@ class NativeDevice:
         data = np.array(staging.read_mapped(0, size, copy=False))
         staging.unmap()
         return data
+
+    async def time(self, passes: Sequence[Sequence[Command]]) -> Array:
+        from wgpu.backends.wgpu_native._ffi import lib  # wgpu-py does not pass on the length of a tick
+
+        size = 16 * len(passes)
+        ticks = (await self.read(self._submit_timed(passes, size), size)).view(np.int64)
+        return np.asarray((ticks - ticks[0]) * lib.wgpuQueueGetTimestampPeriod(self._queue._internal))
+
+    @_checked
+    def _submit_timed(self, passes: Sequence[Sequence[Command]], size: int) -> Handle:
+        queries = self._device.create_query_set(type="timestamp", count=2 * len(passes))
+        results, staging = self.create_buffer(size, QUERY_RESULTS), self.create_buffer(size, READBACK)
+        encoder = self._device.create_command_encoder()
+        for at, commands in enumerate(passes):
+            places = {"beginning_of_pass_write_index": 2 * at, "end_of_pass_write_index": 2 * at + 1}
+            _encode(encoder.begin_compute_pass(timestamp_writes={"query_set": queries, **places}), commands)
+        encoder.resolve_query_set(queries, 0, 2 * len(passes), results, 0)
+        encoder.copy_buffer_to_buffer(results, 0, staging, 0, size)
+        self._queue.submit([encoder.finish()])
+        return staging
 
     async def drain(self) -> None:
         await self._wait(self._queue.on_submitted_work_done_async)

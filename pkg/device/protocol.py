@@ -12,9 +12,12 @@ Handle = Any  # an object of the implementation's own, which the runtime only ha
 STORAGE = 0x80 | 0x08 | 0x04
 UNIFORM = 0x40 | 0x08
 READBACK = 0x01 | 0x08
+QUERY_RESULTS = 0x200 | 0x04
 
 PACKED_DOT = "packed_4x8_integer_dot_product"
-OPTIONAL_FEATURES = ("shader-f16", "subgroups", "timestamp-query")
+TIMESTAMPS = "timestamp-query"
+MOST_PASSES = 2048  # a query set holds 4,096 timestamps
+OPTIONAL_FEATURES = ("shader-f16", "subgroups", TIMESTAMPS)
 DEFAULT_LIMITS = {
     "maxBufferSize": 256 << 20,
     "maxStorageBufferBindingSize": 128 << 20,
@@ -100,6 +103,12 @@ class Device(Protocol):
 
     async def read(self, staging: Handle, size: int) -> Array:
         """The start of a buffer of `READBACK` usage, after all submitted work."""
+
+    async def time(self, passes: Sequence[Sequence[Command]]) -> Array:
+        """Run at most `MOST_PASSES` passes, and give the nanosecond at which each began and ended, end to end.
+
+        This needs the feature `TIMESTAMPS`.
+        """
 
     async def drain(self) -> None:
         """Wait for all submitted work, where this platform can."""

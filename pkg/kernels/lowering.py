@@ -61,7 +61,8 @@ def _dispatch(gpu: Gpu, chain: Chain) -> Dispatch:
         )
     touched = [*extras.values(), *(step.reads.values() if step else ()), *chain.steps[-1].outputs]
     work = max(ACCESS_WORK * sum(tensor.size for tensor in touched if not is_inline(tensor)), step.work if step else 0)
-    kernel = Kernel(name, nodes, rendered.groups, sum(it.nbytes for it in (*reads, *writes)), work, rendered.shader)
+    bound = sum(it.nbytes for it in (*reads, *writes))
+    kernel = Kernel(name, nodes, rendered.groups, bound, work, rendered.shader, step.work if step else 0)
     fault = f"{step.node or name}: {step.fault}" if step and step.fault else None
     return Dispatch(kernel, rendered.uniforms, reads, writes + ([VERDICT] if fault else []), fault)
 

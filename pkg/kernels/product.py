@@ -114,7 +114,7 @@ def product(
             "b_along": b.layout.strides[len(batch) :],
             **(window.uniforms if window else {}),
         },
-        work=prod(batch) * m * n * steps * 4,
+        work=prod(batch) * m * n * depth * (window.taps if window else 1),
         tile=tile,
         block_size=blocks and blocks.size,
         rank=rank,

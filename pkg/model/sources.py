@@ -23,13 +23,16 @@ class Serializable(Protocol):
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview | Serializable
 
+_PIECE = 16 << 20
+
+
+def is_url(source: Source) -> bool:
+    return isinstance(source, str) and source.startswith(("http://", "https://"))
+
 
 async def load(source: Source, progress: Progress | None = None) -> tuple[Message, ExternalData]:
-    if isinstance(source, str) and source.startswith(("http://", "https://")):
-        file = await _download(source, progress)
-        model = parse_model(file.read(0, file.size).tobytes())
-        locations = dict.fromkeys(_locations(model))
-        files = {it: await _download(urljoin(source, quote(str(_relative(it)))), progress) for it in locations}
+    if is_url(source):
+        _, model, files = await _download_all(str(source), progress)
         return model, partial(_from_download, files)
     if isinstance(source, str | os.PathLike):
         path = Path(source)
@@ -42,6 +45,22 @@ async def load(source: Source, progress: Progress | None = None) -> tuple[Messag
     if hasattr(source, "SerializeToString"):
         return parse_model(source.SerializeToString()), _from_nowhere
     raise InputError(f"a model is a path, a URL, bytes or a ModelProto, not {type(source).__name__}")
+
+
+async def save(url: str, path: Path, progress: Progress | None = None) -> None:
+    """Download a model to `path`, with its external data beside it."""
+    main, _, files = await _download_all(url, progress)
+    for target, file in {**{path.parent / _relative(it): files[it] for it in files}, path: main}.items():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with target.open("wb") as written:
+            written.writelines(file.read(at, min(_PIECE, file.size - at)).data for at in range(0, file.size, _PIECE))
+
+
+async def _download_all(url: str, progress: Progress | None) -> tuple[Download, Message, dict[str, Download]]:
+    file = await _download(url, progress)
+    model = parse_model(file.read(0, file.size).tobytes())
+    locations = dict.fromkeys(_locations(model))
+    return file, model, {it: await _download(urljoin(url, quote(str(_relative(it)))), progress) for it in locations}
 
 
 async def _download(url: str, progress: Progress | None) -> Download:

@@ -1,11 +1,11 @@
 """What a plan is made of, and a way to watch it run."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
-from ..device.protocol import Shader
+from ..device.protocol import Command, Shader
 from .storage import Storage
 
 # Every shader's uniforms start with these, which the plan fills in.
@@ -23,6 +23,7 @@ class Kernel:
     bytes_bound: int
     work: int  # an estimate, in multiply-adds
     shader: Shader = field(repr=False)
+    multiply_adds: int = 0  # where its template counts them
 
     @property
     def source(self) -> str:
@@ -43,6 +44,10 @@ class Dispatch:
 
 
 watchers: ContextVar[tuple[list[Kernel], ...]] = ContextVar("watchers", default=())
+
+# While set, this submits each piece of a plan in the queue's place. It gets each command's kernel and first workgroup.
+Submitter = Callable[[list[tuple[Kernel, int, Command]]], Awaitable[None]]
+submitter: ContextVar[Submitter | None] = ContextVar("submitter", default=None)
 
 
 @contextmanager

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..device.protocol import UNIFORM, Command, Handle, Range
 from ..layout import ceil_div, round_up
-from .dispatch import VERDICT, Dispatch, watchers
+from .dispatch import VERDICT, Dispatch, Kernel, submitter, watchers
 from .faults import FIRST_CODE, Verdict, outstanding
 from .gpu import Gpu, lock
 from .pool import Buffer
@@ -136,7 +136,10 @@ class Plan:
             pieces = self._record(buffers)
             for at in self._in_place.values():
                 inputs[at].surrender()
-        for recorded, work in zip(pieces, self._work, strict=True):
+        for piece, recorded, work in zip(self._pieces, pieces, self._work, strict=True):
+            if submit := submitter.get():
+                await submit(self._described(piece, buffers))
+                continue
             await gpu.keep_pace()
             with lock:
                 gpu.queue.enqueue(recorded, work, (self, buffers))
@@ -147,6 +150,11 @@ class Plan:
         for result, buffer in zip(results, outputs, strict=True):
             if result.buffer is None:  # another task may have computed the same constant meanwhile
                 result.adopt(gpu, buffer, outstanding(verdicts))
+
+    def _described(self, piece: list[Part], changing: list[Buffer]) -> list[tuple[Kernel, int, Command]]:
+        with lock:
+            buffers = changing + [storage.on(self.gpu) for storage in self._weights]
+            return [(self.kernels[it.dispatch], it.groups.start, self._command(it, buffers)) for it in piece]
 
     def _record(self, changing: list[Buffer]) -> list[Handle]:
         key = tuple(buffer.serial for buffer in changing)
