@@ -12,7 +12,7 @@ from ..kernels.steps import current_node
 from ..model.graph import Graph, Node
 from ..model.signatures import Signature, signature_at, versions
 from ..tensor import Tensor, Value, constant
-from .registry import find
+from .registry import MICROSOFT, find
 
 # ONNX Runtime's layout optimizer moves standard operators here, with channels last in their first input and output.
 CHANNELS_LAST = "com.ms.internal.nhwc"
@@ -21,7 +21,9 @@ _ATTRIBUTE_TYPES: dict[str, Any] = {"int": int, "float": float | int, "string": 
 
 
 def _key(node: Node) -> tuple[str, str]:
-    return "" if node.domain == CHANNELS_LAST else node.domain, node.op_type
+    if node.domain != CHANNELS_LAST:
+        return node.domain, node.op_type
+    return (MICROSOFT, "FusedConv") if node.op_type == "Conv" else ("", node.op_type)  # Conv may have an activation
 
 
 def check_supported(graph: Graph) -> None:
