@@ -76,6 +76,7 @@ def gathers() -> Iterator[Draft]:
         {"axis": 1},
         view="reversed",
     )
+    yield case("Gather", "long rows", [noise(2, 9, 1300, dtype="float16"), indices(3, 2, size=9)], {"axis": 1})
     yield case("Gather", "scalar", [noise(7, 9), np.int64(-2)], {"axis": 1})
     yield case("Gather", "known scalar", [noise(7, 9), Const(np.int64(-2))])
     yield case("Gather", "shape", [ints(4, 5, 6), ints(-1, 0)])

@@ -18,7 +18,8 @@ WORKLOADS = [
     single(
         "move: scatter-add 4096 rows of 128",
         "ScatterND",
-        [feed(2048, 128), weight(4096, 1, dtype="int64", high=2048), feed(4096, 128)],
+        # Each row once: ONNX Runtime's CPU provider, which gives the right answer, loses updates that collide.
+        [feed(4096, 128), np.random.default_rng(0).permutation(4096)[:, None], feed(4096, 128)],
         {"reduction": "add"},
     ),
     single("move: concat 4 of 64x56x56", "Concat", [feed(1, 64, 56, 56)] * 4, {"axis": 1}),

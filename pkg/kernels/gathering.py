@@ -1,16 +1,20 @@
 """Reading at indices. A negative index counts from the end, and one that is out of range is an error."""
 
 from collections.abc import Sequence
+from math import gcd
 
 import numpy as np
 
 from ..dtypes import Array, float32
 from ..errors import require
-from ..layout import Layout, axis_of
-from ..tensor import Tensor
-from .launching import generate
+from ..layout import Layout, axis_of, ceil_div
+from ..runtime.gpu import gpu
+from ..tensor import Tensor, empty
+from .launching import generate, launch
 from .pointwise import on_host
 from .selection import Selection
+
+PIECE = 1024  # elements of a row that one workgroup copies
 
 
 def _gather_on_host(x: Tensor, selection: Selection) -> Array:
@@ -25,22 +29,26 @@ def _gather_on_host(x: Tensor, selection: Selection) -> Array:
     return np.asarray(stored[positions(selection.base) + indices.astype(np.int64) % sizes @ strides])
 
 
+def _gather_on_gpu(x: Tensor, selection: Selection, order: Sequence[int] | None) -> Tensor:
+    stored = selection if order is None else selection.transpose(order)
+    one_load, arguments = stored.quad_aligned and 8 <= x.dtype.bits <= 32, stored.arguments(x=x)
+    threads, width = gpu().schedule.threads, gcd(stored.base.merged().shape[-1], stored.tuples.merged().shape[-1])
+    if not one_load or width < 4 * threads:
+        arguments |= {"order": order, "quads": stored.in_fours, "one_load": one_load}
+        return generate("gather", selection.shape, x.dtype, **arguments)
+    y, pieces = empty(selection.shape, x.dtype, order), ceil_div(width, PIECE)
+    arguments |= {"uniforms": {"width": width, "pieces": pieces}, "piece": PIECE}
+    launch("gather", groups=y.size // width * pieces, threads=threads, result=y, quads=True, **arguments)
+    return y
+
+
 def gather(x: Tensor, selection: Selection, order: Sequence[int] | None = None) -> Tensor:
     """The elements of `x` that a selection from its layout picks, stored in `order`."""
     bits, size = x.raw, selection.base.size
-    y = (
-        on_host(lambda *_: _gather_on_host(bits, selection), [bits, selection.indices], bits.dtype, size)
-        if size
-        else None
-    )
-    if y is None:
-        stored = selection if order is None else selection.transpose(order)
-        one_load = stored.quad_aligned and 8 <= x.dtype.bits <= 32
-        arguments = stored.arguments(x=bits)
-        y = generate(
-            "gather", selection.shape, bits.dtype, order=order, quads=stored.in_fours, one_load=one_load, **arguments
-        )
-    return y.view(x.dtype)
+    if not size:
+        return empty(selection.shape, x.dtype)
+    y = on_host(lambda *_: _gather_on_host(bits, selection), [bits, selection.indices], bits.dtype, size)
+    return (_gather_on_gpu(bits, selection, order) if y is None else y).view(x.dtype)
 
 
 def take(x: Tensor, indices: Tensor, axis: int) -> Tensor:
