@@ -10,8 +10,10 @@ import numpy as np
 from ..dtypes import DType, float32, float64
 from ..errors import UnsupportedError
 from ..layout import Shape, broadcast_shapes
+from ..limits import check_host_size
 from ..runtime.storage import HOST_LIMIT
 from ..tensor import Tensor, constant, empty
+from .recomputing import as_broadcast_step
 from .steps import Map
 
 HostFunction = Callable[..., Any]
@@ -35,6 +37,11 @@ def _natural_order(operands: Sequence[Tensor], shape: Shape) -> Shape:
     return whole[0].layout.order if whole else tuple(range(len(shape)))
 
 
+def _recomputed(x: Tensor, order: Sequence[int]) -> Tensor:
+    step = as_broadcast_step(x)
+    return x if step is None else pointwise(step[0], *step[1], dtype=x.dtype, order=order)
+
+
 def pointwise(
     formula: str | None,
     *operands: Tensor,
@@ -54,6 +61,7 @@ def pointwise(
         raise UnsupportedError(f"this is not implemented for {', '.join(str(it.dtype) for it in operands)}")
     stretched = [operand.broadcast_to(shape) for operand in operands]
     order = _natural_order(stretched, shape) if order is None else order
+    stretched = [_recomputed(operand, order) for operand in stretched]
     result = empty(shape, dtype, order)
     reads = {str(at): operand.viewed(operand.layout.pick(order)) for at, operand in enumerate(stretched)}
     Map(formula=formula, reads=reads, result=result).record()
