@@ -29,14 +29,16 @@ def _reach(window_size: int) -> int:
 
 
 @operator(domain=INTERNAL)
-def ScaledAttention(q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None = None, *, scale: float) -> Tensor:
+def ScaledAttention(
+    q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None = None, *, scale: float, unattended: float = nan
+) -> Tensor:
     """Softmax(q @ transposed k * scale + mask) @ v, on tensors of rank 4 whose first two axes broadcast."""
     require(q.ndim == k.ndim == v.ndim == 4, f"q {q.shape}, k {k.shape} and v {v.shape} must have rank 4")
     scores = broadcast_shapes((*q.shape[:3], 1), (*k.shape[:2], 1, k.shape[2]), () if mask is None else mask.shape)
     outer = broadcast_shapes(scores[:2], v.shape[:2])
     q = q.broadcast_to((*outer, scores[2], q.shape[3]))
     k, v = (x.broadcast_to((*outer, *x.shape[2:])) for x in (k, v))
-    return Attending(q, k, v, scale, mask, unattended=nan).output().astype(q.dtype)
+    return Attending(q, k, v, scale, mask, unattended=unattended).output().astype(q.dtype)
 
 
 @operator()

@@ -6,7 +6,20 @@ from ..model.graph import Graph
 from .folding import fold_constants, prune
 from .idioms import recognize_idioms
 from .merging import merge_duplicates
+from .ordering import order_by_need
 from .quantized import use_integer_kernels
+from .siblings import join_siblings
+
+PASSES = (
+    use_integer_kernels,  # while the weights are still integers
+    fold_constants,
+    merge_duplicates,
+    recognize_idioms,
+    join_siblings,
+    merge_duplicates,  # so that layers which share weights share the joined ones
+    fold_constants,
+    order_by_need,
+)
 
 
 def optimize(graph: Graph) -> Graph:
@@ -15,7 +28,6 @@ def optimize(graph: Graph) -> Graph:
         for node in graph.nodes
     ]
     graph = replace(graph, nodes=nodes)
-    # Quantization patterns come first, while the weights are still integers.
-    for rewrite in (use_integer_kernels, fold_constants, merge_duplicates, recognize_idioms, fold_constants):
+    for rewrite in PASSES:
         graph = prune(rewrite(graph))
     return graph

@@ -7,10 +7,15 @@ from itertools import count
 from typing import Any
 
 from ..dtypes import Array
-from ..model.graph import Graph, Node
+from ..model.graph import OURS, Graph, Node
 from ..tensor import Tensor
 
 _serials = count()
+
+
+def reads_values(node: Node) -> bool:
+    """A node that only asks for a shape causes no work."""
+    return (node.domain, node.op_type) not in (("", "Shape"), ("", "Size"))
 
 
 class Editor:
@@ -20,7 +25,12 @@ class Editor:
         self.nodes: list[Node] = []
         self.constants = dict(graph.constants)
         self._producers: dict[str, Node] = {}
-        self._readers = Counter([*graph.outputs, *(name for node in graph.nodes for name in set(node.reads))])
+        readers = (node for node in graph.nodes if reads_values(node))
+        self._readers = Counter([*graph.outputs, *(name for node in readers for name in set(node.reads))])
+
+    def readers(self, name: str) -> int:
+        """How many nodes need this value computed. The graph's caller counts as one."""
+        return self._readers[name]
 
     def producer(self, name: str, *op_types: str) -> Node | None:
         """The node that computes `name`, if it is one of these operators."""
@@ -31,7 +41,7 @@ class Editor:
     def sole_producer(self, name: str, *op_types: str) -> Node | None:
         """The same, if only one node reads what it computes."""
         node = self.producer(name, *op_types)
-        return node if node and sum(self._readers[output] for output in node.outputs) <= 1 else None
+        return node if node and sum(map(self.readers, node.outputs)) <= 1 else None
 
     def tensor(self, name: str) -> Tensor | None:
         value = self.constants.get(name)
@@ -48,13 +58,13 @@ class Editor:
         return float(value) if value is not None and value.ndim == 0 else None
 
     def add_constant(self, tensor: Tensor) -> str:
-        name = f"constant#{next(_serials)}"
+        name = f"constant{OURS}{next(_serials)}"
         self.constants[name] = tensor
         return name
 
     def add(self, op_type: str, *inputs: str, like: Node, domain: str = "", **attributes: Any) -> str:
         """Append a node that stands in for `like` in messages. Returns the name of its output."""
-        output = f"{op_type}#{next(_serials)}"
+        output = f"{op_type}{OURS}{next(_serials)}"
         self.append(Node(op_type, list(inputs), [output], attributes, domain, name=like.name or like.outputs[0]))
         return output
 

@@ -3,14 +3,16 @@
 A node inside a pattern that something else reads stays in the graph, so no value is ever lost.
 """
 
-from math import sqrt
+from math import pi, sqrt
 
-from ..dtypes import float32
+import numpy as np
+
+from ..dtypes import float16, float32
 from ..model.graph import Graph, Node
 from ..ops.registry import INTERNAL
 from ..tensor import constant
 from .editing import Editor, rewrite
-from .matching import Named, Op, Pattern, matches
+from .matching import Match, Named, Op, Pattern, matches
 
 
 def _normalizations(value: Pattern) -> list[Op]:
@@ -89,23 +91,87 @@ def _gated_product(editor: Editor, node: Node) -> str | None:
 
 _SCORES = Op("MatMul", "q", "k")
 _SCALED = [Op("Div", _SCORES, "divisor"), Op("Mul", _SCORES, "factor"), _SCORES]
-_WEIGHTS = Named("weights", Op("Softmax", [Op("Add", _SCALED, "mask"), *_SCALED], label="softmax"))
-_ATTENTION = Op("MatMul", _WEIGHTS, "v")
+_MASKED = [Op("Add", _SCALED, "mask"), *_SCALED]
+_WEIGHTS = Named("weights", Op("Softmax", [Op("Cast", _MASKED, label="widen"), *_MASKED], label="softmax"))
+# PyTorch gives zeros for a query that sees no key, and runs the softmax of a narrower model in float32.
+_GUARDED = Op("Where", Op("IsNaN", _WEIGHTS), "unattended", "weights")
+_ATTENTION = Op("MatMul", [_GUARDED, Op("Cast", _WEIGHTS, label="narrow"), _WEIGHTS], "v")
+
+
+def _factors(editor: Editor, name: str) -> list[str]:
+    product = editor.sole_producer(name, "Mul")
+    return product.inputs if product and len(product.inputs) == 2 else [name, ""]
+
+
+def _only_weighs_values(editor: Editor, found: Match) -> bool:
+    """Whether the softmax goes into the last product alone, changed by no more than rounding."""
+    guard = editor.value(found["unattended"]) if "unattended" in found.values else np.zeros(())
+    casts = {label: found.nodes[label].attributes.get("to") for label in ("widen", "narrow") if label in found.nodes}
+    return (
+        editor.readers(found["weights"]) == 1 + ("unattended" in found.values)
+        and guard is not None
+        and guard.shape in ((), (1,))
+        and not guard.any()
+        and casts.get("widen", float32.code) == float32.code
+        and casts.get("narrow", float32.code) in (float32.code, float16.code)
+    )
 
 
 def _attention(editor: Editor, node: Node) -> str | None:
     for found in matches(editor, node, _ATTENTION):
         divisor, factor = (editor.number(found[it]) if it in found.values else 1.0 for it in ("divisor", "factor"))
-        if divisor and factor is not None and editor.sole_producer(found["weights"], "Softmax"):
+        if divisor and factor is not None and _only_weighs_values(editor, found):
             softmax = found.nodes["softmax"]
             return editor.add(
                 "SoftmaxProduct",
-                *(found.values.get(name, "") for name in ("q", "k", "v", "mask")),
+                *_factors(editor, found["q"]),
+                *_factors(editor, found["k"]),
+                found["v"],
+                found.values.get("mask", ""),
                 like=node,
                 domain=INTERNAL,
                 scale=factor / divisor,
                 axis=softmax.attributes.get("axis", -1 if softmax.opset >= 13 else 1),
                 flatten=softmax.opset < 13,
+                guarded="unattended" in found.values,
+            )
+    return None
+
+
+_SLOPE = Named("angle", Op("Atan", Op("Div", "y", "x")))
+_TURNED = Op("Where", Op("Greater", "y", 0.0), Op("Add", _SLOPE, pi), Op("Sub", "angle", pi))
+
+
+def _atan2(editor: Editor, node: Node) -> str | None:
+    """ONNX has no atan2. PyTorch's spelling of it is wrong where y is 0: NaN at the origin, and -pi left of it.
+
+    Vocoders take the phase of a spectrum so. An exact transform meets both cases, and one NaN spoils the whole sound.
+    """
+    for found in matches(editor, node, Op("Where", Op("Less", "x", 0.0), _TURNED, "angle")):
+        return editor.add("Atan2", found["y"], found["x"], like=node, domain=INTERNAL)
+    return None
+
+
+_EXPANDED = Op("Expand", "mask", Op("Shape", "data", label="shape"))
+_PLACES = Named("places", Op("Transpose", Op("NonZero", _EXPANDED), label="transpose"))
+_COUNT = Op("Unsqueeze", Op("Gather", Op("Shape", "places", label="count"), 0.0))
+_FIRST = Op("Slice", Named("source", Op("Reshape", "values", "flat")), "start", _COUNT, label="slice")
+
+
+def _masked_scatter(editor: Editor, node: Node) -> str | None:
+    """PyTorch's `data[mask] = values`. As it is exported, the host would have to wait for the number of places."""
+    for found in matches(editor, node, Op("ScatterND", "data", _PLACES, _FIRST)):
+        nodes = found.nodes
+        stated = (editor.value(name) for name in (found["flat"], found["start"], *nodes["slice"].inputs[3:]))
+        flat, start, *rest = (None if it is None else it.tolist() for it in stated)
+        whole = not (nodes["shape"].attributes or nodes["count"].attributes)
+        plain = node.attributes.get("reduction", "none") == "none" and nodes["transpose"].attributes.get("perm") == [
+            1,
+            0,
+        ]
+        if whole and plain and (flat, start) == ([-1], [0]) and rest in ([], [[0]], [[0], [1]]):
+            return editor.add(
+                "MaskedScatter", found["data"], found["mask"], found["source"], like=node, domain=INTERNAL
             )
     return None
 
@@ -134,6 +200,8 @@ def recognize_idioms(graph: Graph) -> Graph:
         "Div": [_normalization],
         "Mul": [_normalization, _gelu, _silu, _gated_product],
         "MatMul": [_attention],
+        "ScatterND": [_masked_scatter],
+        "Where": [_atan2],
         "BatchNormalization": [_batch_normalization],
     }
     return rewrite(graph, rules)

@@ -1,0 +1,114 @@
+"""Forms that exporters write and that passes rewrite, with near misses, against a reference that runs node by node."""
+
+import numpy as np
+
+from onnx_wgsl.fixtures import Tolerance
+from onnx_wgsl.fixtures.build import graph_case, node
+
+TOLERANCE = Tolerance(1e-4, 1e-4)
+
+
+def normal(*shape, seed=0):
+    return np.random.default_rng([seed, *shape]).standard_normal(shape).astype(np.float32)
+
+
+def attention(name, q_factor, k_factor, between=(), outputs=("y",), hidden=-np.inf, **constants):
+    """PyTorch's scaled_dot_product_attention. `between` turns `softmax` into `weights`."""
+    nodes = [
+        node("Mul", "q q_factor", "scaled_q"),
+        node("Mul", "k_factor k", "scaled_k"),
+        node("MatMul", "scaled_q scaled_k", "scores"),
+        node("Add", "scores mask", "masked"),
+        node("Softmax", "masked", "softmax"),
+        *(between or [node("Identity", "softmax", "weights")]),
+        node("MatMul", "weights v", "y"),
+    ]
+    mask = np.where(np.tri(7, 9, -1), 0, hidden).astype(np.float32)  # The first query sees no key.
+    feeds = {"q": normal(2, 3, 7, 8), "k": normal(2, 3, 8, 9), "v": normal(2, 3, 9, 8), "mask": mask}
+    constants |= {"q_factor": np.float32(q_factor), "k_factor": np.float32(k_factor)}
+    return graph_case(f"attention/{name}", nodes, feeds, constants=constants, outputs=outputs, tolerance=TOLERANCE)
+
+
+def attentions():
+    guard = [node("IsNaN", "softmax", "blind"), node("Where", "blind filling softmax", "weights")]
+    yield attention("scalar factors", 0.5, [0.7], hidden=-30)
+    yield attention("factors for each head", normal(3, 1, 1), normal(8, 1), hidden=-30)
+    yield attention("a factor that raises the rank", [[[[[0.5]]]]], 0.7, hidden=-30)
+    yield attention("guarded", 0.5, 0.5, guard, filling=np.float32([0]))
+    yield attention("guarded, of rank 5", [[[[[0.5]]]]], 0.5, guard, filling=np.float32(0))
+    yield attention("guarded with another value", 0.5, 0.5, guard, filling=np.float32(0.25))
+    yield attention("weights as an output", 0.5, 0.5, guard, ("y", "weights"), filling=np.float32(0))
+    yield attention("cast", 0.5, 0.5, [node("Cast", "softmax", "weights", to=1)], hidden=-30)
+
+
+def siblings(name, operator, x, weights, biases, extra_outputs=(), **attributes):
+    nodes, constants = [], {"shape": np.array([0, -1])}
+    for at, (weight, bias) in enumerate(zip(weights, biases, strict=True)):
+        constants |= {f"w{at}": normal(*weight, seed=at)} | ({f"b{at}": normal(*bias, seed=at)} if bias else {})
+        if operator == "MatMul" and bias:
+            nodes += [node("MatMul", f"x w{at}", f"m{at}"), node("Add", f"b{at} m{at}", f"p{at}")]
+        else:
+            nodes.append(node(operator, f"x w{at} b{at}" if bias else f"x w{at}", f"p{at}", **attributes))
+        nodes.append(node("Reshape", f"p{at} shape", f"y{at}"))
+    outputs = [*(f"y{at}" for at in range(len(weights))), *extra_outputs]
+    feeds = {"x": normal(*x)}
+    return graph_case(f"siblings/{name}", nodes, feeds, constants=constants, outputs=outputs, tolerance=TOLERANCE)
+
+
+def families():
+    matrices, vectors = [(130, 132), (130, 5), (130, 140)], [(132,), None, (140,)]
+    yield siblings("MatMul", "MatMul", (2, 9, 130), matrices, vectors)
+    yield siblings("MatMul of a vector", "MatMul", (130,), matrices, vectors)
+    yield siblings("biases that broadcast", "MatMul", (2, 9, 130), matrices, [(1,), (9, 5), (140,)])
+    yield siblings("products as outputs", "MatMul", (2, 9, 130), matrices, vectors, ("m0", "p1"))
+    yield siblings("Gemm", "Gemm", (130, 3), matrices, vectors, transA=1, alpha=0.5, beta=2.0)
+    yield siblings("many transposed", "Gemm", (1, 12), [(n, 12) for n in range(1, 21)], [None] * 20, transB=1)
+    kernels = [(8, 6, 3), (5, 6, 3), (4, 6, 2), (7, 6, 3)]
+    yield siblings("Conv", "Conv", (2, 6, 11), kernels, [(8,), None, (4,), (7,)], pads=[1, 1])
+    yield siblings("grouped Conv", "Conv", (2, 6, 11), [(4, 3, 3)] * 2, [(4,)] * 2, group=2)
+
+
+def small_steps():
+    """Arithmetic on a small tensor that is then broadcast, as it is or through a view."""
+    views = {
+        "whole": node("Identity", "sum", "gain"),
+        "transposed": node("Transpose", "sum", "gain", perm=[2, 1, 0]),
+        "flattened": node("Reshape", "sum shape", "gain"),
+        "a part": node("Gather", "sum one", "gain"),
+    }
+    constants = {"shape": np.array([25, 1, 1, 1, 1]), "one": np.array(1)}
+    for name, view in views.items():
+        nodes = [node("Transpose", "a", "t"), node("Sub", "t b", "sum"), view, node("Mul", "x gain", "y")]
+        feeds = {"a": normal(5, 1, 5), "b": normal(5), "x": normal(2, 5, 3, 5)}
+        yield graph_case(f"broadcast step/{name}", nodes, feeds, constants=constants, outputs=["y"])
+
+
+def masked_scatters():
+    """PyTorch's `data[mask] = values`."""
+    counting = [
+        node("Shape", "data", "shape"),
+        node("Expand", "mask shape", "expanded"),
+        node("NonZero", "expanded", "found"),
+        node("Transpose", "found", "places", perm=[1, 0]),
+        node("Shape", "places", "sizes"),
+        node("Gather", "sizes zero", "count"),
+        node("Unsqueeze", "count first", "end"),
+        node("Reshape", "values flat", "source"),
+        node("Slice", "source first end first", "updates"),
+    ]
+    constants = {"zero": np.array(0), "first": np.array([0]), "flat": np.array([-1])}
+    runs = [
+        {"data": normal(3, 50), "mask": normal(3, 50, seed=1) > 0, "values": normal(2, 75)},
+        {"data": normal(3, 4), "mask": np.array([[True, False, True, True]]), "values": normal(3, 3)},
+        {"data": normal(3, 4), "mask": np.zeros((3, 1), bool), "values": normal(2, 0)},
+    ]
+    for reduction in ("none", "add"):
+        nodes = [*counting, node("ScatterND", "data places updates", "y", reduction=reduction)]
+        yield graph_case(f"masked scatter/reduction {reduction}", nodes, *runs, constants=constants, outputs=["y"])
+
+
+def cases():
+    yield from masked_scatters()
+    yield from attentions()
+    yield from families()
+    yield from small_steps()

@@ -1,0 +1,71 @@
+"""What the passes save. The suites `idioms` and `fusion` check that results stay the same."""
+
+import numpy as np
+
+import onnx_wgsl as ow
+from tests_native.models import model, normal
+
+
+def kernel_names(proto, **feeds):
+    session = ow.InferenceSession(proto)
+    session.run(None, feeds)
+    with ow.watch() as kernels:
+        session.run(None, feeds)
+    return [kernel.name for kernel in kernels]
+
+
+def test_self_attention_as_pytorch_exports_it_takes_two_kernels():
+    projections = "".join(
+        f"""{it}0 = MatMul(x, {it}_weight) {it}1 = Add({it}_bias, {it}0) {it}2 = Reshape({it}1, heads)
+            {it} = Transpose<perm={order}>({it}2) """
+        for it, order in {"q": [1, 0, 2], "k": [1, 2, 0], "v": [1, 0, 2]}.items()
+    )
+    weights = {f"{it}_weight": normal(32, 32, seed=at) for at, it in enumerate("qkv")}
+    biases = {f"{it}_bias": normal(32, seed=at) for at, it in enumerate("qkv")}
+    proto = model(
+        f"""(float[n, 32] x, float[n, n] mask) => (float[n, 2, 16] y) {{
+            {projections}
+            scaled_q = Mul(q, root) scaled_k = Mul(k, root)
+            scores = MatMul(scaled_q, scaled_k) masked = Add(scores, mask) softmax = Softmax(masked)
+            blind = IsNaN(softmax) shares = Where(blind, zero, softmax)
+            attended = MatMul(shares, v) y = Transpose<perm=[1, 0, 2]>(attended)
+        }}""",
+        **weights,
+        **biases,
+        heads=[-1, 2, 16],
+        root=np.float32(0.5),
+        zero=np.float32([0]),
+    )
+    assert kernel_names(proto, x=normal(8, 32), mask=normal(8, 8)) == ["product", "attention"]
+
+
+def test_a_small_step_waits_for_its_reader_and_fuses_with_it():
+    proto = model(
+        """(float[6] gain, float[n] x) => (float[m, 6] y) {
+            factor = Add(gain, one)
+            found = NonZero(x) column = Transpose(found) places = Cast<to=1>(column)
+            y = Mul(places, factor)
+        }""",
+        one=np.float32(1),
+    )
+    session = ow.InferenceSession(proto)
+    with ow.watch() as kernels:
+        (y,) = session.run(None, {"gain": normal(6), "x": np.float32([0, 1, 0, 1])})
+    np.testing.assert_allclose(y, [[1], [3]] * (normal(6) + 1), rtol=1e-6)
+    assert [kernel.nodes for kernel in kernels if "Add 'factor'" in kernel.nodes] == []
+
+
+def test_exported_atan2_is_right_on_the_x_axis_too():
+    proto = model(
+        """(float[5, 1] y, float[5] x) => (float[5, 5] phase) {
+            slope = Div(y, x) angle = Atan(slope)
+            above = Greater(y, zero) left = Less(x, zero)
+            more = Add(angle, pi) less = Sub(angle, pi)
+            turned = Where(above, more, less) phase = Where(left, turned, angle)
+        }""",
+        zero=np.float32(0),
+        pi=np.float32(np.pi),
+    )
+    x = np.float32([-2, -0.5, 0, 1, 3])
+    (phase,) = ow.InferenceSession(proto).run(None, {"y": x[:, None], "x": x})
+    np.testing.assert_allclose(phase, np.arctan2(x[:, None], x), atol=1e-6)
