@@ -10,26 +10,35 @@ from .native import race_natively
 from .race import Race
 from .reference import prepare
 from .report import report
-from .workloads import Weights, all_workloads
+from .workloads import Network, Weights, all_workloads
 
 # Each race's process or browser inherits these.
 ENVIRONMENT = {
     "MESA_SHADER_CACHE_DISABLE": "true",
     "__GL_SHADER_DISK_CACHE": "0",  # NVIDIA's.
     "ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER": "1",
+    "ONNX_WGSL_TUNING": "off",
     "ONNX_WGSL_ADAPTER": "",  # The peer would not follow us to another adapter.
 }
 
 
 def bench(
     name: Annotated[str, typer.Argument(help="Only workloads whose name contains this.")] = "",
+    models: Annotated[bool | None, typer.Option("--models/--operators", help="Only these workloads.")] = None,
     browser: Annotated[bool, typer.Option("--browser", help="Race in Chromium, against onnxruntime-web.")] = False,
     schedule: Annotated[Literal["hardware", "software"] | None, typer.Option(help="Force our schedule.")] = None,
-    offline: Annotated[bool, typer.Option("--offline", help="Use seeded weights instead of downloading.")] = False,
+    offline: Annotated[
+        bool, typer.Option("--offline", help="Use seeded weights, and leave out models that have none.")
+    ] = False,
     runs: Annotated[int, typer.Option(min=1, help="Timed runs for each side.")] = 7,
 ) -> None:
     """Race ONNX Runtime's WebGPU provider, and print Markdown tables."""
-    workloads = [workload for workload in all_workloads() if name.lower() in workload.name.lower()]
+    workloads = [
+        workload
+        for workload in all_workloads()
+        if name.lower() in workload.name.lower() and models in (None, isinstance(workload, Network))
+        if not (offline and isinstance(workload, Network) and not workload.seeded)
+    ]
     if not workloads:
         raise typer.BadParameter(f"the workloads are: {', '.join(workload.name for workload in all_workloads())}")
     os.environ.update(ENVIRONMENT)

@@ -7,10 +7,10 @@ from typing import Any
 import js
 import numpy as np
 from pyodide.code import run_js
-from pyodide.ffi import to_js
+from pyodide.ffi import jsnull, to_js
 
 from .race import Provider, Race, Result, Run, run_race
-from .trial import Array, Feeds
+from .trial import Array, Trial
 
 
 async def race_here(race: Race, peer_url: str) -> Result:
@@ -20,17 +20,43 @@ async def race_here(race: Race, peer_url: str) -> Result:
     return await run_race(race, partial(_open_peer, ort), time.perf_counter)
 
 
-async def _open_peer(ort: Any, model: bytes, provider: Provider) -> Run:
-    options = {"executionProviders": ["webgpu" if provider == "webgpu" else "wasm"]}
-    session = await ort.InferenceSession.create(to_js(model), _plain_object(options))
+async def _open_peer(ort: Any, trial: Trial, provider: Provider) -> Run:
+    options: dict[str, Any] = {"executionProviders": ["webgpu" if provider == "webgpu" else "wasm"]}
+    if isinstance(trial.model, str) and (await js.fetch(data := f"{trial.model}.data", method="HEAD")).ok:
+        options["externalData"] = [{"path": data.rpartition("/")[2], "data": data}]
+    cached = trial.cache.inputs if provider == "webgpu" else ()
+    if cached:
+        options["preferredOutputLocation"] = "gpu-buffer"
+    session = await ort.InferenceSession.create(to_js(trial.model), _plain_object(options))
+    names = list(session.outputNames)
+    kept = {name: await _on_gpu(ort, trial.feeds[name]) for name in cached}
+    overwritten = {output: kept[name] for name, output in trial.cache.updates.items() if name in kept}
+    fetches = _plain_object({name: overwritten.get(name, jsnull) for name in names})
 
-    async def run(feeds: Feeds) -> list[Array]:
-        tensors = {name: ort.Tensor.new(x.dtype.name, to_js(x.ravel()), to_js(x.shape)) for name, x in feeds.items()}
-        results = await session.run(_plain_object(tensors))
-        outputs = [getattr(results, name) for name in session.outputNames]
-        return [np.frombuffer(y.data.to_bytes(), y.type).reshape(y.dims.to_py()) for y in outputs]
+    async def run() -> list[Array]:
+        tensors = {
+            name: kept[name] if name in kept else ort.Tensor.new(x.dtype.name, to_js(x.ravel()), to_js(x.shape))
+            for name, x in trial.feeds.items()
+        }
+        results = await session.run(_plain_object(tensors), fetches)
+        outputs = {name: getattr(results, name) for name in names if name not in overwritten}
+        arrays = [await _as_array(outputs[name]) for name in names[: len(trial.expected)]]
+        for output in outputs.values():
+            output.dispose()
+        return arrays
 
     return run
+
+
+async def _as_array(tensor: Any) -> Array:
+    return np.frombuffer((await tensor.getData()).to_bytes(), tensor.type).reshape(tensor.dims.to_py())
+
+
+async def _on_gpu(ort: Any, array: Array) -> Any:
+    device, usage = await js.Promise.resolve(ort.env.webgpu.device), js.GPUBufferUsage
+    buffer = device.createBuffer(size=array.nbytes, usage=usage.STORAGE | usage.COPY_SRC | usage.COPY_DST)
+    device.queue.writeBuffer(buffer, 0, to_js(array.ravel()))
+    return ort.Tensor.fromGpuBuffer(buffer, dataType=array.dtype.name, dims=to_js(array.shape))
 
 
 def _plain_object(entries: dict[str, Any]) -> Any:

@@ -2,19 +2,27 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from typing import Any, TypeVar
 
 import onnxruntime
 import onnxruntime_ep_webgpu
 
 from .race import Provider, Race, Result, Run, run_race
-from .trial import Array, Feeds
+from .trial import Array, Trial
+
+T = TypeVar("T")
+
+
+def in_new_process(function: Callable[..., T], *arguments: object) -> T:
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return process.submit(function, *arguments).result()
 
 
 def race_natively(race: Race) -> Result:
-    with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        return process.submit(_race_here, race).result()
+    return in_new_process(_race_here, race)
 
 
 def _race_here(race: Race) -> Result:
@@ -23,16 +31,46 @@ def _race_here(race: Race) -> Result:
     return asyncio.run(run_race(race, _open_peer, time.thread_time))
 
 
-async def _open_peer(model: bytes, provider: Provider) -> Run:
+async def _open_peer(trial: Trial, provider: Provider) -> Run:
     name = onnxruntime_ep_webgpu.get_ep_name() if provider == "webgpu" else "CPUExecutionProvider"
     devices = [device for device in onnxruntime.get_ep_devices() if device.ep_name == name]
     if not devices:
         raise RuntimeError(f"ONNX Runtime found no device for its {name}")
     options = onnxruntime.SessionOptions()
     options.add_provider_for_devices(devices[:1], {})
-    session = onnxruntime.InferenceSession(model, options, enable_fallback=False)
+    session = onnxruntime.InferenceSession(trial.model, options, enable_fallback=False)
+    if trial.cache.inputs:
+        return _with_cache(session, trial, provider)
 
-    async def run(feeds: Feeds) -> list[Array]:
-        return list(session.run(None, feeds))
+    async def run() -> list[Array]:
+        return list(session.run(None, trial.feeds))
 
     return run
+
+
+def _with_cache(session: Any, trial: Trial, provider: Provider) -> Run:
+    """Bind each cache as both input and output, as onnxruntime-genai does."""
+    kept = {name: _on_device(session, trial.feeds[name], provider) for name in trial.cache.inputs}
+    overwritten = {output: kept[name] for name, output in trial.cache.updates.items()}
+    first, *others = (output.name for output in session.get_outputs())
+
+    async def run() -> list[Array]:
+        binding = session.io_binding()
+        for name, array in trial.feeds.items():
+            binding.bind_ortvalue_input(name, kept.get(name) or onnxruntime.OrtValue.ortvalue_from_numpy(array))
+        binding.bind_output(first)
+        for name in others:
+            if name in overwritten:
+                binding.bind_ortvalue_output(name, overwritten[name])
+            else:
+                binding.bind_output(name, provider)
+        session.run_with_iobinding(binding)
+        return [binding.get_outputs()[0].numpy()]
+
+    return run
+
+
+def _on_device(session: Any, array: Array, provider: Provider) -> Any:
+    value = session.create_ortvalue_from_shape_and_type(array.shape, array.dtype.type, provider)
+    value.update_inplace(array)
+    return value

@@ -4,16 +4,17 @@ import statistics
 import time
 import types
 from collections.abc import Awaitable, Callable, Coroutine, Generator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal
 
 import onnx_wgsl as ow
 
-from .trial import Array, Feeds, Trial
+from .trial import Array, Cache, Feeds, Trial
 
 Provider = Literal["webgpu", "cpu"]
-Run = Callable[[Feeds], Awaitable[Sequence[Array]]]
-OpenPeer = Callable[[bytes, Provider], Awaitable[Run]]
+Run = Callable[[], Coroutine[Any, None, Sequence[Array]]]  # One run of a trial.
+OpenPeer = Callable[[Trial, Provider], Awaitable[Run]]
 Clock = Callable[[], float]
 
 
@@ -46,34 +47,46 @@ class Result:
     shaders: int
 
 
+def runner(session: ow.InferenceSession, feeds: Feeds, cache: Cache) -> Run:
+    inputs: dict[str, Any] = {name: ow.Tensor(x) if name in cache.inputs else x for name, x in feeds.items()}
+    names = [output.name for output in session.get_outputs()]
+
+    async def run_with_cache() -> list[Array]:
+        results = await session.run_async(None, inputs, on_gpu=True, donate=cache.updates)
+        inputs.update({name: results[names.index(output)] for name, output in cache.updates.items()})
+        return [await results[0].numpy_async()]
+
+    return run_with_cache if cache.inputs else partial(session.run_async, None, inputs)
+
+
 async def run_race(race: Race, open_peer: OpenPeer, host_clock: Clock) -> Result:
     """Call this in a new process or browser, so that the first runs find nothing compiled."""
     trial = race.trial
     # This also loads the peer's code, which is no more part of its first run than our imports are of ours.
-    cpu = await _cpu_seconds(trial, await open_peer(trial.model, "cpu"), race.runs)
+    cpu = await _cpu_seconds(await open_peer(trial, "cpu"), race.runs)
 
-    ow.configure(schedule=race.schedule)
+    ow.configure(schedule=race.schedule, baseline=trial.baseline)
     start = time.perf_counter()
-    session = await ow.InferenceSession.create(trial.model)
-    outputs = await session.run_async(None, trial.feeds)
+    run = runner(await ow.InferenceSession.create(trial.model), trial.feeds, trial.cache)
+    outputs = await run()
     ours_first = time.perf_counter() - start
     trial.check("onnx-wgsl", outputs)
 
     gpu = await ow.connect()
     peer_trial = race.stand_in if race.stand_in and gpu.adapter.software else trial
     start = time.perf_counter()
-    run_peer = await open_peer(peer_trial.model, "webgpu")
-    peer_outputs = await run_peer(peer_trial.feeds)
+    run_peer = await open_peer(peer_trial, "webgpu")
+    peer_outputs = await run_peer()
     peer_first = time.perf_counter() - start
-    peer_trial.check("ONNX Runtime", peer_outputs)
+    replace(peer_trial, tolerance=peer_trial.peer_tolerance).check("ONNX Runtime", peer_outputs)
 
     ours, peer = [], []
     for _ in range(race.runs):
-        ours.append(await _seconds(session.run_async(None, trial.feeds)))
-        peer.append(await _seconds(run_peer(peer_trial.feeds)))
-    host = [await _busy_seconds(session.run_async(None, trial.feeds), host_clock) for _ in range(race.runs)]
+        ours.append(await _seconds(run()))
+        peer.append(await _seconds(run_peer()))
+    host = [await _busy_seconds(run(), host_clock) for _ in range(race.runs)]
     with ow.watch() as kernels:
-        trial.check("a replay in onnx-wgsl", await session.run_async(None, trial.feeds))
+        trial.check("a replay in onnx-wgsl", await run())
 
     return Result(
         name=trial.name,
@@ -94,10 +107,10 @@ async def run_race(race: Race, open_peer: OpenPeer, host_clock: Clock) -> Result
     )
 
 
-async def _cpu_seconds(trial: Trial, run: Run, runs: int) -> float:
+async def _cpu_seconds(run: Run, runs: int) -> float:
     """Timed apart, since the CPU provider's threads keep spinning after a run and would slow a software adapter."""
-    await run(trial.feeds)
-    return statistics.median([await _seconds(run(trial.feeds)) for _ in range(runs)])
+    await run()
+    return statistics.median([await _seconds(run()) for _ in range(runs)])
 
 
 async def _seconds(work: Awaitable[object]) -> float:

@@ -2,17 +2,39 @@
 
 import onnxruntime
 
-from .trial import Array, Feeds, Trial
-from .workloads import Weights, Workload
+from onnx_wgsl.tools.departure import exact_model
+
+from .trial import Array, Feeds, Model, Trial
+from .workloads import Network, Weights, Workload
 
 
-def reference_outputs(model: bytes, feeds: Feeds) -> list[Array]:
+def reference_session(model: Model) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3  # Errors only.
     # Otherwise sums of uint8 x int8 products saturate on x86 processors without VNNI.
     options.add_session_config_entry("session.x64quantprecision", "1")
-    return list(onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"]).run(None, feeds))
+    return onnxruntime.InferenceSession(exact_model(model).SerializeToString(), options, ["CPUExecutionProvider"])
+
+
+def reference_outputs(model: Model, feeds: Feeds) -> list[Array]:
+    return list(reference_session(model).run(None, feeds))
 
 
 def prepare(workload: Workload, weights: Weights) -> Trial:
-    model, feeds = workload.model(weights), workload.feeds()
-    return Trial(workload.name, model, feeds, reference_outputs(model, feeds), workload.tolerance)
+    it = workload if isinstance(workload, Network) else Network(**vars(workload), resized=None)
+    model, feeds = it.model(weights), it.feeds()
+    session = reference_session(model)
+    if it.prompt:
+        feeds |= dict(zip(it.cache.updates, session.run([*it.cache.updates.values()], it.prompt()), strict=True))
+    expected = session.run(None, feeds)[: 1 if it.cache.inputs else None]
+    return Trial(
+        it.name,
+        model,
+        feeds,
+        expected,
+        it.tolerance,
+        max(it.peer_tolerance, it.tolerance),
+        it.measure,
+        it.cache,
+        it.baseline,
+    )

@@ -1,21 +1,30 @@
 """Results as Markdown."""
 
 from collections.abc import Callable, Mapping, Sequence
+from statistics import geometric_mean
+from typing import Protocol, TypeVar
 
 from .race import Result
 
-Columns = Mapping[str, Callable[[Result], str]]
+
+class Named(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
+Row = TypeVar("Row", bound=Named)
+Columns = Mapping[str, Callable[[Row], str]]
 
 
 def _milliseconds(seconds: float) -> str:
     return f"{seconds * 1e3:,.0f}" if seconds >= 0.01 else f"{seconds * 1e3:.2f}"
 
 
-def _megabytes(size: int) -> str:
+def megabytes(size: int) -> str:
     return f"{size / 1e6:,.1f}"
 
 
-TIMES: Columns = {
+TIMES: Columns[Result] = {
     "Ours, ms": lambda result: _milliseconds(result.ours),
     "ORT WebGPU, ms": lambda result: _milliseconds(result.peer),
     "Ratio": lambda result: f"{result.peer / result.ours:.2f}",
@@ -23,16 +32,16 @@ TIMES: Columns = {
     "Our first run, ms": lambda result: _milliseconds(result.ours_first),
     "ORT WebGPU's first run, ms": lambda result: _milliseconds(result.peer_first),
 }
-COSTS: Columns = {
+COSTS: Columns[Result] = {
     "Dispatches": lambda result: str(result.dispatches),
-    "Bound, MB": lambda result: _megabytes(result.bytes_bound),
-    "Peak GPU memory, MB": lambda result: _megabytes(result.peak_bytes),
+    "Bound, MB": lambda result: megabytes(result.bytes_bound),
+    "Peak GPU memory, MB": lambda result: megabytes(result.peak_bytes),
     "Shaders": lambda result: str(result.shaders),
     "Host, ms": lambda result: _milliseconds(result.host),
 }
 
 
-def _table(results: Sequence[Result], columns: Columns) -> str:
+def table(results: Sequence[Row], columns: Columns[Row]) -> str:
     rows = [["Workload", *columns], ["---", *["---:"] * len(columns)]]
     rows += [[result.name, *(cell(result) for cell in columns.values())] for result in results]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
@@ -47,4 +56,5 @@ def report(results: Sequence[Result], conditions: str) -> str:
         for result in results
         if result.peer_name != result.name
     ]
-    return "\n\n".join([heading, _table(results, TIMES), *stand_ins, _table(results, COSTS)])
+    mean = f"Geometric mean of the ratios: {geometric_mean(result.peer / result.ours for result in results):.2f}."
+    return "\n\n".join([heading, table(results, TIMES), mean, *stand_ins, table(results, COSTS)])

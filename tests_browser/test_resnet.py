@@ -3,8 +3,9 @@
 import pytest
 
 from benchmarks.reference import reference_outputs
-from benchmarks.trial import relative_error
-from benchmarks.workloads.resnet import WORKLOADS, photographs
+from benchmarks.workloads._pictures import photographs
+from benchmarks.workloads.resnet import WORKLOADS
+from onnx_wgsl.tools.distance import relative_error
 
 
 async def run(model, feeds):

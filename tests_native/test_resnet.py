@@ -4,8 +4,9 @@ import pytest
 
 import onnx_wgsl as ow
 from benchmarks.reference import reference_outputs
-from benchmarks.trial import relative_error
-from benchmarks.workloads.resnet import WORKLOADS, photographs
+from benchmarks.workloads._pictures import photographs
+from benchmarks.workloads.resnet import WORKLOADS
+from onnx_wgsl.tools.distance import relative_error
 
 CATS = range(281, 286)  # ImageNet's classes, from tabby to Egyptian.
 

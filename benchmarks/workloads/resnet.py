@@ -5,18 +5,16 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
-import skimage.data
 from huggingface_hub import hf_hub_download
-from onnx import NodeProto, TensorProto, helper, numpy_helper
-from PIL import Image, ImageOps
 from safetensors.numpy import load_file
 
 from ..quantize import Int8Form, quantize
-from ..trial import Array, Feeds
-from . import Weights, Workload
+from ..trial import Array
+from . import Network, Weights
+from ._building import Builder
+from ._pictures import IMAGE, noise, photographs, smaller_noise
 
 CLASSES = 1000
-MEAN, DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
 
 # Gives the weight and bias of a layer, from its name in timm, its batch norm's name, and the weight's shape.
 Parameters = Callable[[str, str | None, tuple[int, ...]], tuple[Array, Array]]
@@ -45,22 +43,15 @@ def seeded_parameters() -> Parameters:
     return parameters
 
 
-class _Graph:
+class _Graph(Builder):
     def __init__(self, parameters: Parameters) -> None:
+        super().__init__()
         self.parameters = parameters
-        self.nodes: list[NodeProto] = []
-        self.constants: list[TensorProto] = []
-
-    def node(self, op: str, *inputs: str, name: str = "", **attributes: Any) -> str:
-        name = name or f"{op}_{len(self.nodes)}"
-        self.nodes.append(helper.make_node(op, inputs, [name], name, **attributes))
-        return name
 
     def weight_and_bias(self, layer: str, norm: str | None, shape: tuple[int, ...]) -> list[str]:
         names = [f"{layer}.weight", f"{layer}.bias"]
-        for name, value in zip(names, self.parameters(layer, norm, shape), strict=True):
-            self.constants.append(numpy_helper.from_array(value.astype(np.float32), name))
-        return names
+        values = self.parameters(layer, norm, shape)
+        return [self.constant(value.astype(np.float32), name) for name, value in zip(names, values, strict=True)]
 
     def conv(self, x: str, layer: str, norm: str, inputs: int, outputs: int, size: int, stride: int) -> str:
         constants = self.weight_and_bias(layer, norm, (outputs, inputs, size, size))
@@ -86,24 +77,7 @@ def float_model(weights: Weights) -> bytes:
         x = graph.block(x, f"layer{stage}.1", outputs, outputs)
     x = graph.node("Flatten", graph.node("GlobalAveragePool", x), axis=1)
     graph.node("Gemm", x, *graph.weight_and_bias("fc", None, (CLASSES, 512)), name="logits", transB=1)
-    image = helper.make_tensor_value_info("image", TensorProto.FLOAT, ["batch", 3, "height", "width"])
-    logits = helper.make_tensor_value_info("logits", TensorProto.FLOAT, ["batch", CLASSES])
-    model = helper.make_model_gen_version(
-        helper.make_graph(graph.nodes, "resnet18", [image], [logits], graph.constants),
-        opset_imports=[helper.make_opsetid("", 17)],
-    )
-    return model.SerializeToString()
-
-
-def photographs(*names: str, size: tuple[int, int] = (224, 224)) -> Feeds:
-    """A batch of scikit-image's pictures, prepared as the network was trained."""
-    pictures = [ImageOps.fit(Image.fromarray(getattr(skimage.data, name)()).convert("RGB"), size) for name in names]
-    batch = (np.array(pictures, np.float32) / 255 - MEAN) / DEVIATION
-    return {"image": np.ascontiguousarray(batch.transpose(0, 3, 1, 2))}
-
-
-def noise() -> Feeds:
-    return {"image": np.random.default_rng(0).standard_normal((1, 3, 224, 224), np.float32)}
+    return graph.model(IMAGE, ["logits"])
 
 
 @cache
@@ -115,7 +89,8 @@ def int8_model(form: Int8Form, weights: Weights) -> bytes:
 # One flipped rounding cascades: ONNX Runtime's CPU results for the QDQ form move by 2% when its optimizer is off.
 INT8_TOLERANCE = 0.03
 
-FLOAT32 = Workload("resnet18 float32", float_model, noise)
-QDQ = Workload("resnet18 int8 QDQ", partial(int8_model, "QDQ"), noise, INT8_TOLERANCE)
-QOPERATOR = Workload("resnet18 int8 QOperator", partial(int8_model, "QOperator"), noise, INT8_TOLERANCE, stand_in=QDQ)
+_resnet = partial(Network, feeds=noise, resized=smaller_noise, seeded=True)
+FLOAT32 = _resnet("resnet18 float32", float_model)
+QDQ = _resnet("resnet18 int8 QDQ", partial(int8_model, "QDQ"), tolerance=INT8_TOLERANCE)
+QOPERATOR = _resnet("resnet18 int8 QOperator", partial(int8_model, "QOperator"), tolerance=INT8_TOLERANCE, stand_in=QDQ)
 WORKLOADS = [FLOAT32, QDQ, QOPERATOR]

@@ -1,0 +1,1 @@
+"""Short programs to copy. scripts/models runs each."""
