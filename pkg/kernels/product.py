@@ -7,11 +7,12 @@ import numpy as np
 
 from ..device.protocol import PACKED_DOT
 from ..dtypes import float32, int32
-from ..errors import LimitError, require
+from ..errors import require
 from ..layout import Shape, broadcast_shapes, ceil_div, round_up
 from ..runtime.gpu import Gpu, gpu
 from ..runtime.schedules import Schedule, Tile
 from ..tensor import Tensor, empty
+from .choosing import choose
 from .copying import channels_last, pack
 from .geometry import Window
 from .launching import generate, launch
@@ -31,11 +32,12 @@ class Blocks(NamedTuple):
     size: int
 
 
-def _choose_tile(schedule: Schedule, m: int, n: int, quads: int) -> Tile:
+def _choose_tile(schedule: Schedule, m: int, n: int, quads: int, blockwise: bool) -> Tile:
     def cost(tile: Tile) -> float:
         return round_up(m, tile.height) * round_up(n, tile.width) * round_up(quads, tile.threads_k) * tile.cost
 
-    return min(schedule.tiles, key=cost)
+    # Where all lanes share their columns, each would unpack the same weights.
+    return min(schedule.tiles, key=lambda tile: (blockwise and tile.threads_n == 1, cost(tile)))
 
 
 def _has_packed_dot(device: Gpu) -> bool:
@@ -78,10 +80,13 @@ def product(
     steps = quads * (window.taps if window else 1)
 
     device = gpu()
-    tile = _choose_tile(device.schedule, m, n, quads)
+    arguments = {"a_zero": a_zero, "b_zero": b_zero, "window": window, "blocks": blocks, "batch_inside": batch_inside}
+    tile, busy_groups = choose(
+        device, lambda schedule: _choose_tile(schedule, m, n, quads, bool(blocks)), a=a, b=b, **arguments
+    )
     tiles = ceil_div(m, tile.height), ceil_div(n, tile.width)
     groups = prod(batch) * prod(tiles)
-    wanted_splits = min(device.schedule.busy_groups // max(groups, 1), steps // (MIN_STEPS * tile.threads_k))
+    wanted_splits = min(busy_groups // max(groups, 1), steps // (MIN_STEPS * tile.threads_k))
     chunk = min(round_up(ceil_div(steps, max(wanted_splits, 1)), 8), MAX_STEPS)
     splits = ceil_div(steps, chunk) if steps else 1
 
@@ -116,6 +121,7 @@ def product(
         },
         work=prod(batch) * m * n * depth * (window.taps if window else 1),
         tile=tile,
+        paired=bool(blocks) and b.dtype.bits == 4 and depth % 8 == 0,
         block_size=blocks and blocks.size,
         rank=rank,
         padded=bool(window and window.padded),
@@ -137,8 +143,10 @@ def _inner_axis_last(x: Tensor, order: tuple[int, ...], depth: int, reuse: int) 
 def _wide_matmul(a: Tensor, b: Tensor, shape: Shape) -> Tensor:
     if (y := on_host(np.matmul, [a, b], a.dtype, prod(shape))) is not None:
         return y
-    if a.shape[-1] > 3 * MAX_STEPS:
-        raise LimitError(f"a product of 64-bit integers can sum at most {3 * MAX_STEPS:,} terms")
+    if (depth := a.shape[-1]) > MAX_STEPS // 2:  # an invocation may make four outputs
+        half = depth // 2
+        first = _wide_matmul(a[..., :half], b[..., :half, :], shape)
+        return first + _wide_matmul(a[..., half:], b[..., half:, :], shape)
     starts = {
         "row": a.layout._replace(shape=(*a.shape[:-1], 1)),
         "column": b.layout._replace(shape=(*b.shape[:-2], 1, shape[-1])),
@@ -149,7 +157,8 @@ def _wide_matmul(a: Tensor, b: Tensor, shape: Shape) -> Tensor:
         a.dtype,
         reads={"a": a, "b": b},
         places={name: layout.broadcast(shape) for name, layout in starts.items()},
-        uniforms={"depth": a.shape[-1], "a_along": a.layout.strides[-1], "b_along": b.layout.strides[-2]},
+        uniforms={"depth": depth, "a_along": a.layout.strides[-1], "b_along": b.layout.strides[-2]},
+        work=8 * prod(shape) * depth,
     )
 
 
