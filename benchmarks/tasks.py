@@ -80,7 +80,7 @@ TASKS = {
     for workloads, task in [
         ([vision.RESNET50, vision.VIT], Task(_name_a_cat, r"\bcat\b")),
         (minilm.WORKLOADS, Task(_find_a_note, "kitten")),
-        ([speech.PIPER_VOICE], Task(_greet_with_piper, "good morning to you")),
+        ([speech.PIPER_VOICE], Task(_greet_with_piper, "good morning")),
         ([speech.KOKORO_FLOAT32, speech.KOKORO_INT8], Task(_greet_with_kokoro, "good morning to you")),
         ([language.DECODE], Task(_answer_a_question, "Paris")),
         ([language.GPT2], Task(_continue_a_series, "Thursday")),

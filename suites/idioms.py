@@ -68,6 +68,27 @@ def families():
     yield siblings("grouped Conv", "Conv", (2, 6, 11), [(4, 3, 3)] * 2, [(4,)] * 2, group=2)
 
 
+def quantized_siblings():
+    """As ONNX Runtime's dynamic quantizer writes them, with parameters for a whole weight or for each column."""
+    rng = np.random.default_rng(0)
+    nodes, constants = [node("DynamicQuantizeLinear", "x", "a scale zero")], {"shape": np.array([0, -1])}
+    for at, (columns, parameters) in enumerate([(12, ()), (7, (7,)), (20, ())]):
+        constants[f"w{at}"] = rng.integers(-128, 128, (36, columns), np.int8)
+        constants[f"w_zero{at}"] = rng.integers(-9, 9, parameters, np.int8)
+        constants[f"w_scale{at}"] = rng.uniform(0.01, 0.02, parameters).astype(np.float32)
+        constants[f"b{at}"] = normal(columns)
+        nodes += [
+            node("MatMulInteger", f"a w{at} zero w_zero{at}", f"sums{at}"),
+            node("Cast", f"sums{at}", f"floats{at}", to=1),
+            node("Mul", f"scale w_scale{at}", f"factor{at}"),
+            node("Mul", f"floats{at} factor{at}", f"scaled{at}"),
+            node("Add", f"b{at} scaled{at}", f"p{at}"),
+            node("Reshape", f"p{at} shape", f"y{at}"),
+        ]
+    feeds, outputs = {"x": normal(2, 5, 36)}, ["y0", "y1", "y2"]
+    return graph_case("siblings/int8", nodes, feeds, constants=constants, outputs=outputs, tolerance=TOLERANCE)
+
+
 def small_steps():
     """Arithmetic on a small tensor that is then broadcast, as it is or through a view."""
     views = {
@@ -111,4 +132,5 @@ def cases():
     yield from masked_scatters()
     yield from attentions()
     yield from families()
+    yield quantized_siblings()
     yield from small_steps()

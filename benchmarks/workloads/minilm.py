@@ -41,4 +41,4 @@ INT8 = _minilm(
 WORKLOADS = [FLOAT32, FLOAT16, INT8]
 
 # Each of int8's 24 DynamicQuantizeLinear nodes adds up to three: two to find the range, and one to round.
-MOST_DISPATCHES = {FLOAT32.name: 70, FLOAT16.name: 70, INT8.name: 170}
+MOST_DISPATCHES = {FLOAT32.name: 70, FLOAT16.name: 70, INT8.name: 70 + 3 * 24}

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..dtypes import float16, float32
 from ..model.graph import Graph, Node
-from ..ops.registry import INTERNAL
+from ..ops.registry import INTERNAL, MICROSOFT
 from ..tensor import constant
 from .editing import Editor, rewrite
 from .matching import Match, Named, Op, Pattern, matches
@@ -86,6 +86,25 @@ def _gated_product(editor: Editor, node: Node) -> str | None:
             weights = [name for product in (gate, up) for name in [*product.inputs, "", ""][1:4]]
             sizes = {name: value for name, value in gate.attributes.items() if name in ("K", "N", "bits", "block_size")}
             return editor.add("GatedMatMulNBits", found["x"], *weights, like=node, domain=INTERNAL, **sizes)
+    return None
+
+
+_SUMS = Op("MatMulInteger", Op("DynamicQuantizeLinear", label="quantize"), "weight", "zero_point", label="product")
+_DEQUANTIZED = Op("Mul", Op("Cast", _SUMS, label="cast"), Op("Mul", "scale", "weight_scale"))
+
+
+def _dynamic_product(editor: Editor, node: Node) -> str | None:
+    """As one node, it can be joined with its siblings."""
+    for found in matches(editor, node, _DEQUANTIZED):
+        a, b, *zero_points = found.nodes["product"].inputs
+        weight, scale = editor.tensor(b), editor.tensor(found["weight_scale"])
+        by_column = (
+            weight is not None and scale is not None and weight.ndim == 2 and scale.shape in ((), weight.shape[1:])
+        )
+        fitted = found.nodes["quantize"].outputs[1:] == [found["scale"], found["zero_point"]]
+        if by_column and fitted and found.nodes["cast"].attributes.get("to") == float32.code:
+            scales = found["scale"], found["weight_scale"]
+            return editor.add("MatMulIntegerToFloat", a, b, *scales, *zero_points, like=node, domain=MICROSOFT)
     return None
 
 
@@ -198,7 +217,7 @@ def _batch_normalization(editor: Editor, node: Node) -> str | None:
 def recognize_idioms(graph: Graph) -> Graph:
     rules = {
         "Div": [_normalization],
-        "Mul": [_normalization, _gelu, _silu, _gated_product],
+        "Mul": [_normalization, _gelu, _silu, _gated_product, _dynamic_product],
         "MatMul": [_attention],
         "ScatterND": [_masked_scatter],
         "Where": [_atan2],

@@ -9,9 +9,12 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ..model.graph import Graph, Node
+from ..ops.registry import MICROSOFT
 from ..tensor import Tensor, constant, full
 from .editing import Editor, reads_values
 
+# The second input of each is its weight. These others hold a value for each of its outputs.
+_VECTORS = {("", "MatMul"): (), ("", "Gemm"): (2,), ("", "Conv"): (2,), (MICROSOFT, "MatMulIntegerToFloat"): (3, 5, 6)}
 _VIEWS = ("Reshape", "Split", "Slice", "Unsqueeze")
 MAX_BYTES = 16 << 20  # of one weight; joining holds each twice for a moment, and larger ones fill a GPU by themselves
 
@@ -19,9 +22,9 @@ MAX_BYTES = 16 << 20  # of one weight; joining holds each twice for a moment, an
 @dataclass(frozen=True)
 class _Projection:
     product: Node
-    last: Node  # the Add of a MatMul's bias, or else the product
+    last: Node  # the Add of a bias, or else the product
     weight: Tensor
-    bias: str
+    vectors: Mapping[int | None, str]  # by their place among the product's inputs; None for what `last` adds
 
     @property
     def axis(self) -> int:
@@ -35,38 +38,46 @@ class _Projection:
     @property
     def family(self) -> Hashable:
         node, shape = self.product, self.weight.shape
-        attributes = repr(sorted(node.attributes.items()))
-        return node.op_type, node.inputs[0], attributes, self.weight.dtype, shape[: self.axis], shape[self.axis + 1 :]
+        shared = {at: name for at, name in enumerate(node.inputs) if name and at != 1 and at not in self.vectors}
+        stated = repr((shared, sorted(node.attributes.items())))
+        return node.op_type, stated, self.weight.dtype, shape[: self.axis], shape[self.axis + 1 :]
 
 
 def _projection(editor: Editor, node: Node, readers: Mapping[str, Sequence[Node]]) -> _Projection | None:
-    if node.domain or node.op_type not in ("MatMul", "Gemm", "Conv") or len(node.inputs) < 2 or len(node.outputs) != 1:
+    places = _VECTORS.get((node.domain, node.op_type))
+    if places is None or len(node.inputs) < 2 or len(node.outputs) != 1 or node.attributes.get("group", 1) != 1:
         return None
-    weight = editor.tensor(node.inputs[1])
-    if weight is None or weight.dtype.kind != "float" or not 0 < weight.nbytes <= MAX_BYTES:
+    weight, convolves = editor.tensor(node.inputs[1]), node.op_type == "Conv"
+    if weight is None or not 0 < weight.nbytes <= MAX_BYTES or not (weight.ndim > 2 if convolves else weight.ndim == 2):
         return None
-    if node.attributes.get("group", 1) != 1 or not (weight.ndim > 2 if node.op_type == "Conv" else weight.ndim == 2):
-        return None
-    last, bias = node, [*node.inputs, ""][2]
+    last = node
+    vectors: dict[int | None, str] = {at: name for at, name in enumerate(node.inputs) if name and at in places}
     match readers[node.outputs[0]]:
-        case [Node("Add", [a, b], [_], domain="") as add] if node.op_type == "MatMul":
-            last, bias = add, b if a == node.outputs[0] else a
-    found, vector = _Projection(node, last, weight, bias), editor.tensor(bias)
-    fits = not bias or (vector is not None and vector.shape == (found.width,) and vector.dtype is weight.dtype)
+        case [Node("Add", [a, b], [_], domain="") as add] if not convolves:
+            last, vectors[None] = add, b if a == node.outputs[0] else a
+    found = _Projection(node, last, weight, vectors)
+    fits = all(it is not None and it.shape in ((), (1,), (found.width,)) for it in map(editor.tensor, vectors.values()))
     return found if fits and all(reader.op_type in _VIEWS for reader in readers[last.outputs[0]]) else None
 
 
+def _joined_vector(editor: Editor, family: Sequence[_Projection], place: int | None) -> str:
+    """A missing bias or zero point is zero."""
+    given = [editor.tensor(it.vectors.get(place, "")) for it in family]
+    zero = full([], 0, next(vector.dtype for vector in given if vector is not None))
+    parts = (
+        (zero if vector is None else vector).broadcast_to([it.width]) for vector, it in zip(given, family, strict=True)
+    )
+    return editor.add("Concat", *map(editor.add_constant, parts), like=family[0].product, axis=0)
+
+
 def _add_joined(editor: Editor, family: Sequence[_Projection]) -> None:
-    first = family[0]
-    node = first.product
-    weights = editor.add("Concat", *(it.product.inputs[1] for it in family), like=node, axis=first.axis)
-    biases = [it.bias or editor.add_constant(full([it.width], -0.0, it.weight.dtype)) for it in family]
-    bias = [editor.add("Concat", *biases, like=node, axis=0)] if any(it.bias for it in family) else []
-    if node.op_type == "MatMul":
-        y = editor.add("MatMul", node.inputs[0], weights, like=node)
-        y = editor.add("Add", y, *bias, like=first.last) if bias else y
-    else:
-        y = editor.add(node.op_type, node.inputs[0], weights, *bias, like=node, **node.attributes)
+    node = family[0].product
+    inputs = dict[int | None, str](enumerate(node.inputs))
+    inputs[1] = editor.add("Concat", *(it.product.inputs[1] for it in family), like=node, axis=family[0].axis)
+    inputs |= {place: _joined_vector(editor, family, place) for place in {at: 0 for it in family for at in it.vectors}}
+    names = (inputs.get(at, "") for at in range(max(len(it.product.inputs) for it in family)))
+    y = editor.add(node.op_type, *names, like=node, domain=node.domain, **node.attributes)
+    y = editor.add("Add", y, inputs[None], like=node) if None in inputs else y
     widths = editor.add_constant(constant([it.width for it in family]))
     axis = 1 if node.op_type == "Conv" else -1
     editor.append(Node("Split", [y, widths], [it.last.outputs[0] for it in family], {"axis": axis}, name=node.name))
