@@ -3,9 +3,13 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import Browser, Page, expect, sync_playwright
 
+from onnx_wgsl.browser.launchers import playwright_options
 from onnx_wgsl.browser.site import build_site
 from onnx_wgsl.browser.tab import Tab, open_tab
+
+PATIENCE = 45_000  # milliseconds
 
 
 @pytest.fixture(scope="session")
@@ -33,3 +37,18 @@ def working_tab(site: Path) -> Iterator[Callable[[], Tab]]:
 def tab(working_tab: Callable[[], Tab]) -> Tab:
     """Chrome, Chromium or Edge, with the package loaded in a worker."""
     return working_tab()
+
+
+@pytest.fixture(scope="module")
+def browser() -> Iterator[Browser]:
+    """For tests that drive a page. It lasts for one module, since Playwright holds the thread's event loop."""
+    with sync_playwright() as playwright:
+        expect.set_options(timeout=PATIENCE)
+        yield playwright.chromium.launch(**playwright_options())
+
+
+@pytest.fixture
+def page(browser: Browser) -> Iterator[Page]:
+    with browser.new_context() as context:
+        context.set_default_timeout(PATIENCE)
+        yield context.new_page()

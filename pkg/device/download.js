@@ -27,6 +27,8 @@ async (url, report) => {
   if (fresh && version(response)) {
     const headers = { ETag: version(response), "Content-Length": done };
     await cache?.put(url, new Response(data, { headers })).catch(() => cache.delete(url)); // over the quota
+  } else if (fresh) {
+    await cache?.delete(url); // or an older version would come back when offline
   }
   return data;
 };
