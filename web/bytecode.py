@@ -1,15 +1,12 @@
 """Compile a site's Python ahead of time with `pyodide py-compile`, which halves its start-up."""
 
-import asyncio
 import json
-import os
 import subprocess
 from pathlib import Path
 
-import rattler
-
 from onnx_wgsl.browser.downloads import PYODIDE_PYTHON
 from onnx_wgsl.cache import cache_folder
+from scripts.conda_python import install_python, interpreter
 
 PYODIDE_BUILD = "0.39.2"
 
@@ -25,18 +22,12 @@ def precompile(site: Path) -> None:
 
 
 def _compiler() -> Path:
-    """Bytecode must come from Pyodide's own version of Python, which conda-forge has for every platform."""
+    """Bytecode must come from Pyodide's own version of Python."""
     prefix = cache_folder() / f"pyodide-build-{PYODIDE_BUILD}-python-{PYODIDE_PYTHON}"
-    python, complete = prefix / ("python.exe" if os.name == "nt" else "bin/python"), prefix / "complete"
+    python, complete = interpreter(prefix), prefix / "complete"
     if not complete.exists():
         print(f"Fetching Python {PYODIDE_PYTHON} and pyodide-build into {prefix}")
-        asyncio.run(_install_python(prefix))
+        install_python(prefix, PYODIDE_PYTHON)
         subprocess.run([python, "-I", "-m", "pip", "install", "--quiet", f"pyodide-build=={PYODIDE_BUILD}"], check=True)
         complete.touch()
     return python
-
-
-async def _install_python(prefix: Path) -> None:
-    wanted = [f"python={PYODIDE_PYTHON}", "pip"]
-    packages = await rattler.solve(["conda-forge"], wanted, virtual_packages=rattler.VirtualPackage.detect())
-    await rattler.install(packages, prefix, show_progress=False)

@@ -24,13 +24,13 @@ def npm_package(name: str, version: str) -> Path:
     def fetch(folder: Path) -> None:
         if not (npm := shutil.which("npm")):
             raise Error(f"npm is needed to download {name}. Install Node.js, which includes it.")
-        _run([npm, "pack", f"{name}@{version}", "--pack-destination", folder])
+        run([npm, "pack", f"{name}@{version}", "--pack-destination", folder])
         (tarball,) = folder.iterdir()
         with tarfile.open(tarball) as archive:
             archive.extractall(folder, filter="data")
         tarball.unlink()
 
-    return cached(f"{name}-{version}", fetch) / "package"
+    return cached(f"{name.replace('/', '-')}-{version}", fetch) / "package"
 
 
 def pyodide() -> Path:
@@ -42,16 +42,17 @@ def pyodide_wheels() -> list[Path]:
 
     def fetch(folder: Path) -> None:
         pip = [sys.executable, "-m", "pip"]
-        _run([*pip, "download", "--no-deps", "--only-binary=:all:", *PYODIDE_TARGET, "--dest", folder, *WHEELS])
+        run([*pip, "download", "--no-deps", "--only-binary=:all:", *PYODIDE_TARGET, "--dest", folder, *WHEELS])
         # MarkupSafe publishes no wheel for WebAssembly, but it builds a pure one when its compiler fails.
         build = [*pip, "wheel", "--no-deps", "--no-binary=markupsafe", "--no-cache-dir"]
-        _run([*build, "--wheel-dir", folder, MARKUPSAFE], CC="false")
+        run([*build, "--wheel-dir", folder, MARKUPSAFE], CC="false")
 
     versions = "-".join(pin.partition("==")[2] for pin in (*WHEELS, MARKUPSAFE))
     return sorted(cached(f"pyodide-wheels-{versions}", fetch).glob("*.whl"))
 
 
-def _run(command: Sequence[str | Path], **environment: str) -> None:
-    done = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True, check=False)
+def run(command: Sequence[str | Path], folder: Path | None = None, **environment: str) -> None:
+    """Run a tool, and show what it printed only if it fails."""
+    done = subprocess.run(command, cwd=folder, env=os.environ | environment, capture_output=True, text=True)
     if done.returncode:
         raise Error(f"`{' '.join(map(str, command))}` failed:\n{done.stderr.strip()}")
