@@ -174,7 +174,8 @@ class TestCommand:
     )
     def test_mistakes_are_named_and_write_nothing(self, arguments, message):
         Path("text.png").write_text("text")
-        Path("cut.png").write_bytes(demo.SAMPLE.read_bytes()[:5000])
+        read(demo.SAMPLE).save("cut.png")
+        Path("cut.png").write_bytes(Path("cut.png").read_bytes()[:5000])
         Image.new("F", (3, 2)).save("float.tiff")
         with pytest.raises(ow.Error, match=message):
             self.run(*arguments)
