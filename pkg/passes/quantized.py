@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..dtypes import Array, float32, int8, int32, uint8
+from ..dtypes import Array, float32, int8, int32, int64, uint8
 from ..model.graph import Graph, Node
 from ..ops.registry import MICROSOFT
 from ..tensor import constant
@@ -109,7 +109,7 @@ def _quantize(editor: Editor, name: str, y: Quantized) -> str | None:
     if node.op_type in _ORDER_ONLY:
         # In the newest opsets, these all take 8-bit types, and take their axes as an input.
         attributes = dict(node.attributes)
-        axes = [editor.add_constant(constant(attributes.pop("axes")))] if "axes" in attributes else []
+        axes = [editor.add_constant(constant(attributes.pop("axes"), int64))] if "axes" in attributes else []
         return editor.add(node.op_type, inner, *node.inputs[1:], *axes, like=node, **attributes)
     # Quantization is monotonic, so a clamp before it equals a clamp after it at the quantized bounds.
     if node.op_type == "Relu":

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from ..dtypes import int64
 from ..model.graph import Graph, Node
 from ..ops.registry import MICROSOFT
 from ..tensor import Tensor, constant, full
@@ -78,7 +79,7 @@ def _add_joined(editor: Editor, family: Sequence[_Projection]) -> None:
     names = (inputs.get(at, "") for at in range(max(len(it.product.inputs) for it in family)))
     y = editor.add(node.op_type, *names, like=node, domain=node.domain, **node.attributes)
     y = editor.add("Add", y, inputs[None], like=node) if None in inputs else y
-    widths = editor.add_constant(constant([it.width for it in family]))
+    widths = editor.add_constant(constant([it.width for it in family], int64))
     axis = 1 if node.op_type == "Conv" else -1
     editor.append(Node("Split", [y, widths], [it.last.outputs[0] for it in family], {"axis": axis}, name=node.name))
 
