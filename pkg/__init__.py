@@ -16,6 +16,7 @@ from .errors import (
 from .ops.registry import operator
 from .runtime.dispatch import watch
 from .runtime.gpu import adapters, adapters_async, configure, connect, gpu
+from .runtime.pool import Memory
 from .tensor import Tensor
 
 if TYPE_CHECKING:
@@ -41,6 +42,7 @@ __all__ = [
     "InferenceSession",
     "InputError",
     "LimitError",
+    "Memory",
     "ModelError",
     "SoftwareAdapterWarning",
     "Tensor",

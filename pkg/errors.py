@@ -1,5 +1,11 @@
 """Every exception that the package raises on purpose."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+# What Python and NumPy raise when code meets sizes, types or names that it did not expect.
+MISFITS = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+
 
 class Error(Exception):
     """The base of all onnx-wgsl errors."""
@@ -31,6 +37,16 @@ class BlockingError(Error):
 
 class SoftwareAdapterWarning(UserWarning):
     """The adapter is a CPU that emulates a GPU."""
+
+
+@contextmanager
+def blaming(culprit: str) -> Iterator[None]:
+    """Start the message of any of our errors with the name of what caused it."""
+    try:
+        yield
+    except Error as error:
+        error.args = (f"{culprit}: {error}",)
+        raise
 
 
 def require(condition: object, message: str) -> None:

@@ -1,17 +1,16 @@
 """`InferenceSession`: a model, opened on a GPU."""
 
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Self
 
 from .device.protocol import Progress
 from .device.waiting import block
-from .errors import DeviceError, Error, InputError, require
+from .errors import Error, InputError, require
 from .execution.program import Program
 from .execution.transfer import detach, read
 from .feeds import as_value
-from .model.graph import Node, ValueInfo
+from .model.graph import OURS, Node, ValueInfo
 from .model.reader import read_graph
 from .model.sources import Source, load
 from .ops.binding import check_supported
@@ -123,9 +122,11 @@ class InferenceSession:
         self._programs.clear()
         self._defaults.clear()
         self._graph = replace(self._graph, nodes=[], constants={})
-        with lock, suppress(DeviceError):
-            self.gpu.queue.flush()
-            self.gpu.pool.trim()
+        self.gpu.trim()
+
+    def __del__(self) -> None:
+        if hasattr(self, "gpu"):
+            self.gpu.pool.release()  # its weights free themselves, but what its runs borrowed is idle
 
     def __enter__(self) -> Self:
         return self
@@ -134,23 +135,24 @@ class InferenceSession:
         self.close()
 
     def _checked(self, feed: Mapping[str, Any]) -> dict[str, Any]:
+        if not isinstance(feed, Mapping):
+            raise InputError(f"the feeds must be a dict of the inputs {list(self._inputs)}, not {type(feed).__name__}")
         for name in feed:
             if name not in self._inputs and name not in self._defaults:
                 raise InputError(f"the model has no input {name!r}. Its inputs are {list(self._inputs)}.")
         for name, declared in self._inputs.items():
             if name not in feed and not declared.type.startswith("optional("):
                 raise InputError(f"the input {name!r}, a {declared.type} of shape {declared.shape}, is missing")
-        given = {name: as_value(self._graph.declared[name], value) for name, value in feed.items()}
+        given = {name: as_value(self._graph.declared[name], value, self.gpu) for name, value in feed.items()}
         return dict.fromkeys(self._inputs) | self._defaults | given
 
     def _program(self, wanted: tuple[str, ...], on_gpu: bool) -> Program:
-        if (wanted, on_gpu) not in self._programs:
-            for name in wanted:
-                if name not in self._graph.outputs:
-                    raise InputError(f"the model has no output {name!r}. Its outputs are {self._graph.outputs}.")
+        if (program := self._programs.get((wanted, on_gpu))) is None:
+            for name in set(wanted).difference(self._graph.outputs):
+                raise InputError(f"the model has no output {name!r}. Its outputs are {self._graph.outputs}.")
             graph = replace(self._graph, outputs=list(wanted))
             if not on_gpu:  # as part of the graph, the change to NumPy's layout can fuse with the last kernel
-                exports = [Node("Export", [name], [f"{name}#export"], domain=INTERNAL, name=name) for name in wanted]
+                exports = [Node("Export", [name], [name + OURS], domain=INTERNAL, name=name) for name in wanted]
                 graph = replace(graph, nodes=graph.nodes + exports, outputs=[node.outputs[0] for node in exports])
-            self._programs[wanted, on_gpu] = Program(prune(graph), self.gpu)
-        return self._programs[wanted, on_gpu]
+            program = self._programs[wanted, on_gpu] = Program(prune(graph), self.gpu)
+        return program

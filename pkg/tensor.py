@@ -12,6 +12,7 @@ from .device.waiting import block
 from .dtypes import Array, DType, DTypeLike, dtype_of, float64, to_bytes
 from .errors import require
 from .layout import Index, Layout, Shape, axes_of, axis_of, ceil_div
+from .limits import MAX_ELEMENTS, check_host_size, check_items, check_shape
 from .runtime.storage import HOST_LIMIT, Storage
 
 T = TypeVar("T")
@@ -206,6 +207,7 @@ class Tensor:
 
     def value(self) -> Array:
         """For operators: the value on the host. Unless it is `known`, asking for it ends the current plan."""
+        check_host_size(self.size)
         if (known := self.known) is not None:
             return known
         if (given := answers.get()) is None:
@@ -216,6 +218,7 @@ class Tensor:
 
     def ints(self) -> list[int]:
         """`value` as a flat list, for shapes and axes."""
+        check_items(self.size, "sizes or axes")
         return [int(item) for item in self.value().reshape(-1)]
 
     async def numpy_async(self) -> Array:
@@ -250,6 +253,8 @@ def map_tensors(function: Callable[[Tensor], T], value: Value) -> T | list[T] | 
 def wrap(array: Array) -> Tensor:
     """An input of one run. A large array is borrowed until its upload, and must not change before that."""
     dtype = dtype_of(array.dtype)
+    if array.size > MAX_ELEMENTS:
+        check_shape(array.shape)
     data = to_bytes(array if array.nbytes > HOST_LIMIT else array.copy(), dtype)
     return Tensor.of(Storage(len(data), data), dtype, Layout.dense(array.shape))
 

@@ -1,7 +1,11 @@
 // The calls that are cheaper or only possible in JavaScript. browser.py holds the decisions.
 (device) => {
   let failure = null;
-  device.lost.then((info) => (failure ??= `the device was lost: ${info.message}`));
+  const fail = (reason) => {
+    failure ??= `${reason.trim()}\nA new InferenceSession will open the device again.`;
+    device.destroy(); // its memory is of no more use, and the next device may need it
+  };
+  device.lost.then((info) => fail(`the device was lost: ${info.message}`));
 
   // WebGPU reports errors late and carries on with zeros, so every call runs inside these scopes.
   const filters = ["validation", "out-of-memory", "internal"];
@@ -10,7 +14,7 @@
     const scopes = filters.map(() => device.popErrorScope());
     pushScopes();
     const [refusal, ...errors] = await Promise.all([promise.catch((error) => error), ...scopes]);
-    failure ??= errors.find(Boolean)?.message ?? null;
+    if (errors.some(Boolean)) fail(`the GPU reported an error: ${errors.find(Boolean).message}`);
     if (failure !== null || refusal) throw new Error(failure ?? refusal.message);
   };
   pushScopes();

@@ -67,7 +67,8 @@ def _checked(method: Callable[Concatenate["NativeDevice", P], T]) -> Callable[Co
             return method(device, *args, **kwargs)
         except (wgpu.GPUError, wgpu.GPUPipelineError, RuntimeError) as error:
             device.lost = "device is lost" in str(error).lower()
-            raise DeviceError(f"the GPU reported an error: {error}") from error
+            reason = f"the device was lost. {_AFTER_LOSS}" if device.lost else f"the GPU reported an error: {error}"
+            raise DeviceError(reason) from error
 
     return checked
 
@@ -207,6 +208,12 @@ class NativeDevice:
     async def read(self, staging: Handle, size: int) -> Array:
         # Plain READ would make one more, empty, submission, for the sake of writes that are still queued.
         await self._wait(lambda: staging.map_async("READ_NOSYNC", 0, size))
+        return self._take_mapped(staging, size)
+
+    @_checked
+    def _take_mapped(self, staging: Handle, size: int) -> Array:
+        # If the device has been lost since the mapping, this raises, where reading would abort the process.
+        self._device.create_command_encoder().finish()
         data = np.array(staging.read_mapped(0, size, copy=False))
         staging.unmap()
         return data

@@ -15,8 +15,11 @@ from ..ops.describing import python_signature
 from ..ops.registry import INTERNAL, Operator, domains, find
 from ..runtime.gpu import Gpu, gpu
 from ..tensor import Tensor, Value, constant, wrap
-from .program import Program
+from .memo import Memo
+from .program import Program, Segment
 from .transfer import detach
+
+_segments = Memo[Segment](most=1024, budget=16 << 20)  # of all calls, which nobody can close
 
 
 def function_for(name: str) -> Callable[..., Any] | None:
@@ -35,7 +38,9 @@ def function_for(name: str) -> Callable[..., Any] | None:
         attributes = tuple((key, _frozen(value)) for key, value in keywords.items() if value is not None)
         names = tuple("" if value is None else f"input {at}" for at, value in enumerate(values))
         device = gpu()
-        build = _program.__wrapped__ if keywords.get("seed") is not None else _program  # a seed starts afresh
+        # A seed starts afresh, and the cache would keep a tensor alive.
+        once = keywords.get("seed") is not None or any(isinstance(value, Tensor) for _, value in attributes)
+        build = _program.__wrapped__ if once else _program
         program = build(device, operator, domain, name, opset, names, count, attributes)
         results = block(program.run(dict(zip(names, values, strict=True))), "await InferenceSession.run_async")
         detach(device, results)
@@ -62,7 +67,7 @@ def _program(
     outputs = [f"output {at}" for at in range(count)]
     thawed = {key: list(value) if isinstance(value, tuple) else value for key, value in attributes}
     node = Node(name, list(inputs), outputs, thawed, domain, opset, name="ops")
-    return Program(Graph([node], list(inputs), outputs), device)
+    return Program(Graph([node], list(inputs), outputs), device, _segments)
 
 
 def _frozen(value: Any) -> Hashable:

@@ -4,25 +4,28 @@ Most graphs are one segment. A segment ends where a node asks for a value that o
 shape, or where an async operator, such as `Loop`, must run anew each time.
 """
 
-from collections import Counter, OrderedDict
-from collections.abc import Hashable, Mapping, Sequence, Set
+from collections import Counter
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from itertools import count
 
 import numpy as np
 
 from ..dtypes import Array
-from ..model.graph import Graph, Node
+from ..model.graph import OURS, Graph, Node
 from ..ops.binding import BoundNode
 from ..runtime.gpu import Gpu, lock
 from ..runtime.storage import Storage
 from ..tensor import NeedsValue, Tensor, Value, answers, tensors_in, wrap
+from .memo import Memo
 from .recording import Recording, compute, placeholder, signature
 from .transfer import read
 
 MAX_RECORDINGS = 64  # for each graph; the least recently used one goes
 MAX_REMEMBERED_ANSWER = 4096  # bytes; a plan that depends on more data than this is used once
-RUN = "\0run"  # the name of the run's number, an input that no model can have
+RUN = f"{OURS}run"  # the name of the run's number
+
+_serials = count()
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,8 @@ def _expendable(values: Mapping[str, Value], donated: Set[Storage]) -> tuple[str
 
 
 class Program:
-    def __init__(self, graph: Graph, gpu: Gpu) -> None:
+    def __init__(self, graph: Graph, gpu: Gpu, segments: Memo[Segment] | None = None) -> None:
+        """Several programs may keep their recordings in the same `segments`."""
         self._gpu = gpu
         self._constants = graph.constants
         self._outputs = graph.outputs
@@ -51,7 +55,8 @@ class Program:
         self._last_read |= dict.fromkeys(graph.outputs, len(graph.nodes))
         self._last_read.update((RUN, at) for at, node in enumerate(self._nodes) if node.counts_runs)
         self._runs = count()
-        self._segments: OrderedDict[Hashable, Segment] = OrderedDict()
+        self._segments = segments or Memo(MAX_RECORDINGS)
+        self._serial = next(_serials)
 
     def _with_bodies(self, node: Node) -> Node:
         bodies = {name: Body(graph, Program(graph, self._gpu)) for name, graph in node.subgraphs.items()}
@@ -104,18 +109,15 @@ class Program:
     ) -> Segment:
         remembered = all(answer.nbytes <= MAX_REMEMBERED_ANSWER for answer in given)
         told = tuple((answer.shape, answer.tobytes()) for answer in given) if remembered else None
-        key = start, told, donated, tuple(values), tuple(map(signature, values.values()))
+        key = self._serial, start, told, donated, tuple(values), tuple(map(signature, values.values()))
         with lock:
             if segment := self._segments.get(key):
-                self._segments.move_to_end(key)
                 return segment
             segment = self._trace(start, given, values, donated)
         await segment.recording.build()
         if remembered:
             with lock:
-                self._segments[key] = segment
-                if len(self._segments) > MAX_RECORDINGS:
-                    self._segments.popitem(last=False)
+                self._segments.put(key, segment, segment.recording.retained)
         return segment
 
     def _trace(

@@ -66,6 +66,12 @@ class Recording:
         self._outputs = outputs
         self._computed = [storage for storage in dict.fromkeys(_variables(outputs)) if storage.writers]
         self._plan: Plan | None = None
+        self._constants = {it.storage for it in tensors_in([*inputs, *outputs]) if it.storage.constant}
+
+    @property
+    def retained(self) -> int:
+        """Bytes of constants that live as long as this does."""
+        return sum(storage.nbytes for storage in self._constants.union(self._plan.weights if self._plan else ()))
 
     async def build(self) -> None:
         """Compile the shaders, and compute the constants that they read."""
@@ -77,15 +83,15 @@ class Recording:
             always = lower(gpu, [step for step in steps if step not in copies], set(self._computed))
             once = [(lower(gpu, pending_steps(it, constant=True)[0], set(it)), it) for it in _batches(constants)]
             shaders = [it.kernel.shader for dispatches in (always, *(batch[0] for batch in once)) for it in dispatches]
-        await gpu.compile(shaders)
+        pipelines = await gpu.compile(shaders)
         while once:  # so that each weight is freed as soon as it has been repacked
             dispatches, batch = once.pop()
             with lock:
-                plan = Plan(gpu, dispatches, [], batch)
+                plan = Plan(gpu, dispatches, pipelines, [], batch)
             await plan.run([], batch)
         if always:
             with lock:
-                self._plan = Plan(gpu, always, self._inputs, self._computed, in_place)
+                self._plan = Plan(gpu, always, pipelines, self._inputs, self._computed, in_place)
 
     def _needless_copies(self, steps: Sequence[Step]) -> set[Map]:
         """Copies of a donated input that nothing else reads, made only to be written into and returned."""

@@ -13,15 +13,17 @@ async def read(gpu: Gpu, tensors: Sequence[Tensor]) -> list[Array]:
     """New arrays with the values of computed, `exported` tensors, after one wait for them all."""
     at_hand = [tensor.on_host() if tensor.size else tensor.known for tensor in tensors]
     remote = [tensor for tensor, array in zip(tensors, at_hand, strict=True) if array is None]
-    buffers, sizes = [tensor.storage.on(gpu) for tensor in remote], [tensor.nbytes for tensor in remote]
-    verdicts = outstanding(verdict for tensor in tensors for verdict in tensor.storage.verdicts)
-    words = {verdict: verdict.buffer for verdict in verdicts if verdict.buffer}
+    with lock:
+        buffers, sizes = [tensor.storage.on(gpu) for tensor in remote], [tensor.nbytes for tensor in remote]
+        verdicts = outstanding(verdict for tensor in tensors for verdict in tensor.storage.verdicts)
+        words = {verdict: verdict.buffer for verdict in verdicts if verdict.buffer}
     fetched = iter(await gpu.read([*words.values(), *buffers], [4] * len(words) + sizes) if buffers or words else ())
     for verdict, word in words.items():
         data = next(fetched)
-        if verdict.buffer:
-            gpu.pool.give_back(word)
-            verdict.settle(data)
+        with lock:  # another thread may be reading the same verdict
+            if verdict.buffer:
+                verdict.settle(data)
+                gpu.pool.give_back(word)
     for verdict in verdicts:
         verdict.enforce()
     return [

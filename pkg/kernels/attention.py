@@ -1,19 +1,18 @@
 """Scaled dot-product attention: one dispatch that stores no scores, or separate steps where the scores are wanted."""
 
 from dataclasses import dataclass, replace
-from math import inf
+from math import inf, prod
 from typing import NamedTuple
-
-import numpy as np
 
 from ..dtypes import bool_, float32, float64, int32
 from ..errors import require
 from ..layout import Shape, ceil_div
 from ..runtime.gpu import gpu
 from ..runtime.schedules import AttentionTile
-from ..tensor import Tensor, constant, empty
+from ..tensor import Tensor, empty
 from .arithmetic import clip, equal, maximum, where
 from .copying import copy
+from .counting import count_to
 from .functions import tanh
 from .joining import concatenate
 from .launching import launch
@@ -47,10 +46,6 @@ def _choose_tile(heads: int, rows: int, keys: int) -> AttentionTile | None:
         return groups * (ceil_div(keys, tile.team) + tile.team // MERGED_PER_STEP) * tile.cost
 
     return min((tile for tile in schedule.attention if keys <= MAX_KEYS * tile.team), key=cost, default=None)
-
-
-def _count(n: int) -> Tensor:
-    return constant(np.arange(n), int32)
 
 
 @dataclass(frozen=True)
@@ -127,6 +122,7 @@ class Attending:
                 "uncounted": self.uncounted,
                 "unattended": self.unattended,
             },
+            work=prod(self.shape) * (slices * self.q.shape[3] + size),
             tile=tile,
             width=ceil_div(size, 4 * slices),
             capped=self.softcap > 0,
@@ -172,9 +168,9 @@ class Attending:
         """Of the queries, as [batch or 1, query]."""
         queries = self.shape[2]
         if self.lengths is None:
-            return _count(queries)[None] + self.offset
+            return count_to(queries)[None] + self.offset
         offset = self._key_counts() - queries
-        return _count(queries) + (maximum(offset, 0) if self.padded else offset)
+        return count_to(queries) + (maximum(offset, 0) if self.padded else offset)
 
     def _rotated_queries(self) -> Tensor:
         return rotate(self.q, self.rotation, self._places()) if self.rotation else self.q
@@ -182,7 +178,7 @@ class Attending:
     def _band(self) -> Tensor | None:
         if self.lengths is None and min(self.left, self.right) >= UNBOUNDED:
             return None
-        keys = _count(self.shape[3])
+        keys = count_to(self.shape[3])
         ahead = keys - self._places()[:, None, :, None]
         visible = (ahead >= -min(self.left, UNBOUNDED)) & (ahead <= min(self.right, UNBOUNDED))
         return visible if self.lengths is None else visible & (keys < self._key_counts()[:, None, None])

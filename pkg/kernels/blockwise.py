@@ -60,6 +60,7 @@ def _decode(rows: Tensor, matrices: dict[str, Weights], chunk: int) -> Tensor:
         result=y,
         quads=n % 4 == 0,
         uniforms={"m": m, "n": n, "chunks": depth // chunk},
+        work=m * n * depth * len(matrices),
         matrices=tuple(matrices),
         bits=codes.dtype.bits,
         chunks_per_block=blocks.size // chunk,

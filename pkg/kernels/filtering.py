@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import accumulate
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -39,13 +40,15 @@ def _one_pass(x: Tensor, filters: Mapping[int, Taps]) -> Tensor:
     if max(taps.values()) > MAX_TAPS:
         raise LimitError(f"a filter of {max(taps.values()):,} taps is longer than the limit of {MAX_TAPS:,}")
     starts = zip(axes, accumulate((table.size // 2 for table in tables), initial=0), strict=False)
+    shape = folded.shape_with({axis: len(indices) for axis, (indices, _) in filters.items()})
     y = generate(
         "filter",
-        folded.shape_with({axis: len(indices) for axis, (indices, _) in filters.items()}),
+        shape,
         float32,
         reads={"x": folded.x, "table": constant(np.concatenate(tables, axis=None).view(np.uint64))},
         quads=True,
         uniforms={f"start{axis}": at for axis, at in starts} | {f"taps{axis}": count for axis, count in taps.items()},
+        work=prod(shape) * prod(taps.values()),
         taps=taps,
         whole_quads=folded.whole_quads,
     )

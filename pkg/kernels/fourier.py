@@ -4,6 +4,7 @@ import numpy as np
 
 from ..dtypes import Array, float32, uint64
 from ..layout import Layout
+from ..limits import check_host_size
 from ..tensor import Tensor, constant
 from .launching import generate
 from .pointwise import pointwise
@@ -52,6 +53,7 @@ def _radices(n: int) -> list[int] | None:
 def _bluestein(z: Tensor, n: int, bins: int) -> Tensor:
     """The transform as a convolution with a chirp, which transforms of a convenient length work out."""
     size = 1 << (2 * n - 2).bit_length()
+    check_host_size(size, 2)
     chirp = _roots(np.arange(n, dtype=np.int64) ** 2, 2 * n)
     wrapped = np.concatenate([chirp, np.zeros(size - 2 * n + 1), chirp[:0:-1]]).conj() / size
     turns = _table(chirp)
@@ -61,6 +63,7 @@ def _bluestein(z: Tensor, n: int, bins: int) -> Tensor:
 
 def fft(z: Tensor, n: int, bins: int) -> Tensor:
     """The first `bins` bins of the transform of each row of `z`, which is cut or padded with zeros to length `n`."""
+    check_host_size(n, 2)
     z = z[:, :n]
     if (radices := _radices(n)) is None:
         return _bluestein(z, n, bins)
@@ -68,5 +71,6 @@ def fft(z: Tensor, n: int, bins: int) -> Tensor:
     for radix in radices:
         uniforms = {"bins": n // gap, "radix": radix, "gap": (gap := gap // radix)}
         shape = len(z), n if gap > 1 else bins
-        z = generate("fourier", shape, uint64, reads={"x": z, "roots": roots}, uniforms=uniforms)
+        work = 4 * radix * shape[0] * shape[1]
+        z = generate("fourier", shape, uint64, reads={"x": z, "roots": roots}, uniforms=uniforms, work=work)
     return z

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from ..runtime.gpu import Gpu
 from ..runtime.storage import Storage
 from ..tensor import Tensor
+from .linking import has_loop
 from .operands import bindings
 from .steps import Launch, Map, Step
 
@@ -47,6 +48,10 @@ class Chain:
         return sum(bindings(tensor, gpu) for tensor in tensors) + bool(self.head and self.head.fault)
 
 
+def _loops(step: Step) -> bool:
+    return isinstance(step, Map) and has_loop(step.formula)
+
+
 def _feeds_in_step(result: Tensor, reader: Step) -> bool:
     """Whether `reader` takes position i of `result` for its own position i, and no other."""
     views = (tensor for tensor in reader.reads.values() if tensor.storage is result.storage)
@@ -78,6 +83,11 @@ def fuse(steps: Sequence[Step], wanted: Collection[Storage], gpu: Gpu) -> list[C
         if not all(chain_of[user] == at and _feeds_in_step(result, user) for user in users):
             return None
         if len(chains[at].maps) >= MAX_CHAIN or (isinstance(step, Launch) and chains[at].head):
+            return None
+        # Mesa 22 counts all of an invocation's loops together, so a formula that loops shares a kernel with no other.
+        if (isinstance(step, Launch) or _loops(step)) and any(map(_loops, chains[at].maps)):
+            return None
+        if _loops(step) and chains[at].head:
             return None
         return at if chains[at].preceded_by(step).bindings(gpu) <= gpu.most_bindings else None
 

@@ -78,7 +78,7 @@ def take_slices(x: Tensor, indices: Tensor, batch_axes: int = 0) -> Tensor:
 def take_dequantized(
     codes: Tensor, indices: Tensor, axis: int, scale: Tensor, zero: Tensor, block_axis: int, block_size: int
 ) -> Tensor:
-    """`take` of `(codes - zero) * scale` in float32, with a scale and zero for each block. A bad index gives zeros."""
+    """`take` of `(codes - zero) * scale` in float32, with a scale and zero for each block."""
     before, after = codes.shape[:axis], codes.shape[axis + 1 :]
     y = generate(
         "gather_blocks",
@@ -87,6 +87,7 @@ def take_dequantized(
         reads={"x": codes, "indices": indices, "scale": scale, "zero": zero},
         quads=axis < block_axis == codes.ndim - 1 and codes.shape[-1] % 4 == block_size % 4 == 0,
         uniforms={"block_size": block_size},
+        fault=f"an index is out of range for size {codes.shape[axis]}",
         axis=axis,
         block_axis=block_axis,
     )

@@ -7,8 +7,9 @@ from math import prod
 import numpy as np
 
 from ..dtypes import Array
-from ..errors import require
+from ..errors import LimitError, require
 from ..layout import Shape, ceil_div
+from ..limits import MAX_ELEMENTS, check_host_size
 from .steps import Uniforms
 
 Sizes = Sequence[int]
@@ -38,6 +39,10 @@ class Window:
     before: Shape
     after: Shape
     output: Shape
+
+    def __post_init__(self) -> None:
+        if max(self.extent) > MAX_ELEMENTS:
+            raise LimitError(f"with its pads the input has the sizes {self.extent}, and the limit is {MAX_ELEMENTS:,}")
 
     @staticmethod
     def of(
@@ -103,6 +108,11 @@ class Window:
         return len(self.kernel)
 
     @property
+    def extent(self) -> Shape:
+        """The sizes of the padded input."""
+        return tuple(map(sum, zip(self.before, self.input, self.after, strict=True)))
+
+    @property
     def taps(self) -> int:
         return prod(self.kernel)
 
@@ -132,6 +142,7 @@ class Window:
         counts = np.ones((), np.int64)
         for axis, size in enumerate(self.input):
             low, high = (-self.before[axis], size + self.after[axis]) if with_pads else (0, size)
+            check_host_size(counts.size, self.output[axis])
             starts = np.arange(self.output[axis]) * self.strides[axis] - self.before[axis]
             below_low, below_high = (
                 np.clip(-((starts - bound) // self.dilations[axis]), 0, self.kernel[axis]) for bound in (low, high)

@@ -42,6 +42,7 @@ def linear_attention(
             reads={"q": q, "k": k, "v": v, "before": state.moveaxis(2, 3), "decay": decay, "beta": beta},
             writes={"answers": answers, "states": states},
             uniforms={"first": first, "end": end, "tiles": tiles, "scale": float(scale)},
+            work=(end - first) * state.size * (readers + 2),
             every_state=every_state,
         )
         state = states[:, -1]

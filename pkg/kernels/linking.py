@@ -33,6 +33,13 @@ def _library() -> dict[str, str]:
 
 
 @lru_cache(maxsize=1024)
+def has_loop(formula: str) -> bool:
+    """Whether an expression calls a library function that loops, as 64-bit division does."""
+    called = filter(None, map(_library().get, _WORD.findall(formula)))
+    return "for (" in formula or any(has_loop(_COMMENT.sub("", text).partition("{")[2]) for text in called)
+
+
+@lru_cache(maxsize=1024)
 def link(source: str) -> str:
     own = [(found[1] if (found := _DECLARED.search(text)) else None, text) for text in _declarations(source)]
     available = _library() | {name: text for name, text in own if name}

@@ -9,10 +9,11 @@ import numpy as np
 from ..dtypes import Array, bool_, float64
 from ..errors import LimitError
 from ..layout import ceil_div
+from ..limits import check_host_size
 from ..tensor import Tensor, constant
 from .copying import channels_last, pack
 from .geometry import Window
-from .launching import generate
+from .launching import generate, loop_turns
 from .product import matmul, product
 from .reduction import MAX, SUM
 
@@ -22,6 +23,7 @@ MAX_OVERLAPS = 14_000  # an invocation may make four outputs, and Mesa 22 silent
 def _overlap_on_host(x: Array, window: Window) -> Array:
     padded = [b + size + max(a, 0) for b, size, a in zip(window.before, window.input, window.after, strict=True)]
     lead = x.shape[: -2 * window.rank]
+    check_host_size(*lead, *padded)
     y, whole = np.zeros((*lead, *padded)), (slice(None),) * len(lead)
     for tap in np.ndindex(window.kernel):
         y[whole + window.met_by(tap)] += x[whole + tap]
@@ -33,10 +35,9 @@ def overlap_add(x: Tensor, window: Window, order: Sequence[int] | None = None) -
     if x.dtype is float64:
         return constant(_overlap_on_host(x.value(), window))
     axes = zip(window.kernel, window.dilations, window.strides, window.output, strict=True)
-    if (
-        met := prod(min(ceil_div(taps * dilation, stride), count) for taps, dilation, stride, count in axes)
-    ) > MAX_OVERLAPS:
-        raise LimitError(f"{met:,} windows overlap, which is more than the limit of {MAX_OVERLAPS:,}")
+    met = [min(ceil_div(taps * dilation, stride), count) for taps, dilation, stride, count in axes]
+    if (turns := loop_turns(met)) > MAX_OVERLAPS:
+        raise LimitError(f"overlaps of {met} windows take {turns:,} steps, and the limit is {MAX_OVERLAPS:,}")
     lead = x.shape[: -2 * window.rank]
     innermost = order[-1] if order else len(lead)
     quads = innermost < len(lead) and lead[innermost] % 4 == 0 and x.moveaxis(innermost, -1).layout.quad_aligned
@@ -48,6 +49,7 @@ def overlap_add(x: Tensor, window: Window, order: Sequence[int] | None = None) -
         reads={"x": x},
         quads=quads and x.dtype.kind == "float",
         uniforms=window.uniforms,
+        work=prod((*lead, *window.input, *met)),
         rank=window.rank,
         dilated=max(window.dilations) > 1,
         combine=(MAX if x.dtype is bool_ else SUM).spelling(x.dtype),

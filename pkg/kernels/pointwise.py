@@ -20,12 +20,18 @@ HostFunction = Callable[..., Any]
 Operand = Tensor | float
 
 
+def _is_small_constant(x: Tensor) -> bool:
+    """A broadcast of one is not small: NumPy would fill it in."""
+    return x.storage.static and x.size <= HOST_LIMIT
+
+
 def on_host(function: HostFunction, operands: Sequence[Tensor], dtype: DType, size: int) -> Tensor | None:
     """The result from NumPy where that is the host's job: float64, and small constants such as shapes."""
     dtypes = [dtype, *(operand.dtype for operand in operands)]
-    small = size * dtype.bits <= 8 * HOST_LIMIT and all(operand.storage.static for operand in operands)
+    small = size * dtype.bits <= 8 * HOST_LIMIT and all(map(_is_small_constant, operands))
     if not all(it.native for it in dtypes) or not (small or float64 in dtypes):
         return None
+    check_host_size(size)
     with np.errstate(all="ignore"):
         return constant(np.asarray(function(*(operand.value() for operand in operands))).astype(dtype.numpy))
 

@@ -83,6 +83,7 @@ def recur(
                 "clip": float(cell.clip or 0),
             },
             fault=None if lengths is None else f"sequence_lens must lie between 0 and {steps}",
+            work=min(together, steps - first) * batch * r.size,
             kind=cell.kind,
             span=span,
             unrolled=UNROLLED,

@@ -66,6 +66,7 @@ def pool_regions(
         {"boxes": boxes, "images": images.astype(int64)},
         uniforms={"scale": float(scale), "samples": samples},
         fault=f"a batch index is out of range for size {len(x)}, or a bin takes more than {most:,} samples",
+        work=4 * len(boxes) * x.shape[1] * (samples**2 * prod(bins) or prod(x.shape[2:])),
         mode=mode,
         half_pixel=half_pixel,
         max_samples=most,

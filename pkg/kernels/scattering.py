@@ -11,6 +11,7 @@ import numpy as np
 from ..dtypes import Array, float64, uint32
 from ..errors import require
 from ..layout import Layout, axis_of, ceil_div
+from ..limits import check_host_size
 from ..tensor import Tensor, constant, empty, full
 from .copying import writable_copy
 from .gathering import gather
@@ -42,6 +43,7 @@ def _round(x: Tensor, slots: int, selection: Selection, updates: Tensor, reducer
 
 
 def _reduce_on_host(x: Tensor, slots: int, selection: Selection, updates: Tensor, reducer: Reducer) -> Tensor:
+    check_host_size(slots)
     targets = gather(constant(np.arange(slots)), selection).value().reshape(-1)
     result: Array = x.value().reshape(slots, -1).copy()
     assert isinstance(reducer.combine.host, np.ufunc)

@@ -63,7 +63,8 @@ def sort_items(x: Tensor, k: int, descending: bool = False) -> Tensor:
         return merged
 
     length = min(1 << (k - 1).bit_length(), FIRST_RUN)
-    sieved = min(max(rows * items // busy, MIN_SIEVED), MAX_SIEVED) if k <= length else length
+    most = MAX_SIEVED // (4 if long_keys else 1)  # each comparison of long keys is a loop
+    sieved = min(max(rows * items // busy, MIN_SIEVED), most) if k <= length else length
     count = ceil_div(items, sieved)
     runs = step(count, count * length, {"x": _readable(x)}, length, count=count)
     while (entries := runs.shape[1]) > length:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import TYPE_CHECKING, Any, cast
 
-from ..errors import LimitError
 from ..layout import Layout
+from ..limits import MAX_ELEMENTS, check_shape
 from ..runtime.storage import Storage
 from ..tensor import Tensor
 
@@ -17,8 +17,6 @@ if TYPE_CHECKING:
 
 # An int becomes a u32 (negative ones wrap), a float an f32, and a sequence one uniform for each item: name0, name1.
 Uniforms = Mapping[str, int | float | Sequence[int] | Sequence[float]]
-
-MAX_ELEMENTS = 2**31 - 1
 
 current_node: ContextVar[str | None] = ContextVar("current_node", default=None)
 _serials = count()
@@ -54,7 +52,7 @@ class Step:
             return
         for tensor in (*self.reads.values(), *self.outputs):
             if tensor.size > MAX_ELEMENTS:
-                raise LimitError(f"shape {tensor.shape} has more than the {MAX_ELEMENTS:,} elements that fit an index")
+                check_shape(tensor.shape)
         # Repacking may move a weight later; this step keeps the layout that it was made for.
         self.reads = {name: tensor.viewed(tensor.layout) for name, tensor in self.reads.items()}
         self.writes = {name: tensor.viewed(tensor.layout) for name, tensor in self.writes.items()}

@@ -34,6 +34,7 @@ def suppress(boxes: Tensor, scores: Tensor, limit: int, iou: Tensor, least: Tens
             },
             writes={"kept": kept, "counts": counts},
             uniforms={"first": first, "end": min(first + span, count), "classes": classes},
+            work=16 * rows * min(span, count - first) * limit,
             centred=centred,
         )
     return kept

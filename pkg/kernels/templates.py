@@ -1,6 +1,6 @@
 """Loading the Jinja templates."""
 
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -29,7 +29,7 @@ def load(name: str) -> "Template":
     return _environment().get_template(f"{name}.wgsl.jinja")
 
 
-@cache
+@lru_cache(maxsize=256)
 def template_from(text: str) -> "Template":
     """A template for `launch` or `generate` from Jinja source of your own."""
     return _environment().from_string(text)

@@ -15,11 +15,11 @@ from ..runtime.gpu import gpu
 from ..tensor import Tensor, empty
 from .copying import channels_last, pack
 from .geometry import Window
-from .launching import generate, launch
+from .launching import generate, launch, loop_turns
 from .reduction import SUM, Reducer, reduce
 from .remapping import pad
 
-MAX_TAPS = 30_000  # Mesa 22 silently stops looping at 65,535
+MAX_TURNS = 60_000  # Mesa 22 silently stops looping at 65,535
 SHARED_TAPS = 256  # a larger pool is a reduction, which several invocations share
 UNROLLED_TAPS = 32
 UNROLLED_TERMS = 256  # taps times outputs
@@ -74,9 +74,10 @@ def _block_shape(window: Window, width: int, spare: int) -> Shape:
     return 2 if tall else 1, width
 
 
-def _check_taps(window: Window) -> None:
-    if window.taps > MAX_TAPS:
-        raise LimitError(f"a window of {window.taps:,} elements is larger than the limit of {MAX_TAPS:,}")
+def _check_taps(window: Window, outputs: int) -> None:
+    """For a kernel in which an invocation may walk the window for this many outputs in turn."""
+    if (turns := loop_turns(window.kernel)) > (most := MAX_TURNS // outputs):
+        raise LimitError(f"a window of {list(window.kernel)} takes {turns:,} steps, and the limit is {most:,}")
 
 
 def _reduce_windows(reducer: Reducer, x: Tensor, window: Window) -> Tensor:
@@ -137,7 +138,7 @@ def slide(
     plain = w is None and x_zero is None
     if plain and (window.taps > SHARED_TAPS or x.dtype is float64):
         return _reduce_windows(reducer, x, window)
-    _check_taps(window)
+    _check_taps(window, 1)
     channels, last = x.shape[1] if w is None else len(w), channels_last(x.ndim)
     dtype = x.dtype.computed if plain or x.dtype is float64 else float32 if x.dtype.kind == "float" else int32
     y = empty((len(x), channels, *window.output), dtype, last if _channels_inside(x) else None)
@@ -155,6 +156,7 @@ def slide(
             "identity": reducer.start(dtype if reducer is SUM else x.dtype),
         },
         result=y,
+        work=y.size * window.taps,
         padded=window.padded,
         multiplier=channels // max(x.shape[1], 1),
         combine=reducer.spelling(dtype),
@@ -174,7 +176,7 @@ def depthwise(
 
 def locate(x: Tensor, wanted: Tensor, window: Window, numbering: Layout) -> Tensor:
     """For each window of `x`, the position in `numbering` of its first element that equals the one `wanted`."""
-    _check_taps(window)
+    _check_taps(window, 4)
     return generate(
         "locate",
         wanted.shape,
@@ -183,5 +185,6 @@ def locate(x: Tensor, wanted: Tensor, window: Window, numbering: Layout) -> Tens
         reads={"x": x.raw, "wanted": wanted.raw},
         places={"numbering": numbering},
         uniforms=window.uniforms,
+        work=wanted.size * window.taps,
         infinity=_INFINITY_BITS.get(x.dtype.name),
     )

@@ -11,6 +11,7 @@ from ..errors import ModelError
 from ..tensor import Value
 
 NEWEST = 2**31  # as an opset, the newest version of every operator
+OURS = "\udc23"  # marks the names that this package makes up: no model has one, since UTF-8 cannot spell it
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Node:
     @property
     def label(self) -> str:
         """How messages name this node."""
-        name = self.name or next(iter(self.outputs), "")
+        name = str(self.name or next(iter(self.outputs), "")).replace(OURS, "#")
         return f"{self.op_type} {name!r}" if name else self.op_type
 
     @property

@@ -4,7 +4,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..errors import ModelError
+from ..errors import LimitError, ModelError
+from ..limits import MAX_FILE_BYTES, MAX_NESTING
 
 Message = Any  # the classes are made at run time
 
@@ -20,7 +21,7 @@ _LOOKALIKES = (
 
 
 @cache
-def _model_class() -> Any:
+def model_class() -> Any:
     from google.protobuf import descriptor_pool, message_factory  # slow to import, and `ops` never need it
 
     pool = descriptor_pool.DescriptorPool()  # our own, so as not to clash with the `onnx` package
@@ -28,16 +29,25 @@ def _model_class() -> Any:
     return message_factory.GetMessageClass(pool.FindMessageTypeByName("onnx.ModelProto"))
 
 
+def check_file_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise LimitError(
+            f"the model's file has {size:,} bytes, and the limit is {MAX_FILE_BYTES:,}. "
+            "Save its weights as external data."
+        )
+
+
 def parse_model(data: bytes) -> Message:
     from google.protobuf.message import DecodeError
 
+    check_file_size(len(data))
     try:
-        model = _model_class().FromString(data)
+        model = model_class().FromString(data)
         if model.HasField("graph"):
             return model
     except (DecodeError, UnicodeDecodeError):
         pass
     start = data[:256].lstrip()
     known = (what for at, sign, what in _LOOKALIKES if data.startswith(sign, at) or start.startswith(sign, at))
-    guess = "cut short, damaged or in another format. Download or export it again" if data else "empty"
-    raise ModelError(f"this is not an ONNX model: it is {next(known, guess)}")
+    guess = f"cut short, damaged, in another format or nested over {MAX_NESTING} deep. Download or export it again"
+    raise ModelError(f"this is not an ONNX model: it is {next(known, guess if data else 'empty')}")

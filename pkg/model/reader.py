@@ -2,22 +2,21 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import count
+from itertools import count, islice
 from typing import Any
 
 import numpy as np
 
 from ..dtypes import dtype_of
-from ..errors import LimitError, ModelError, UnsupportedError
+from ..errors import MISFITS, Error, LimitError, ModelError, UnsupportedError
+from ..limits import MAX_NODES
 from ..runtime.gpu import gpu
 from ..tensor import Tensor, Value, constant
-from .graph import Graph, Node, ValueInfo, in_order
+from .extent import check_extent, standard_domain
+from .graph import OURS, Graph, Node, ValueInfo, in_order
 from .proto import Message
 from .signatures import newest_opset
 from .tensors import ExternalData, read_sparse_tensor, read_tensor
-
-MAX_NODES = 1_000_000
-MAX_NESTING = 64  # of subgraphs and function calls together
 
 # AttributeProto.AttributeType, and the field that holds each.
 _ATTRIBUTE_FIELDS = {
@@ -26,12 +25,8 @@ _ATTRIBUTE_FIELDS = {
 }  # fmt: skip
 
 
-def _domain(name: str) -> str:
-    return "" if name == "ai.onnx" else name
-
-
 def _opsets(imports: Iterable[Message]) -> dict[str, int]:
-    opsets = {_domain(entry.domain): entry.version for entry in imports}
+    opsets = {standard_domain(entry.domain): entry.version for entry in imports}
     if opsets.get("", 0) > newest_opset():
         raise UnsupportedError(
             f"the model uses opset {opsets['']}, and the newest known here is {newest_opset()}. "
@@ -64,7 +59,6 @@ class _Scope:
     """Inside a function, names are made unique, and attributes may refer to the caller's."""
 
     opsets: Mapping[str, int]
-    depth: int = 0
     prefix: str = ""
     arguments: Mapping[str, str] = field(default_factory=dict)
     attributes: Mapping[str, Any] = field(default_factory=dict)
@@ -72,54 +66,58 @@ class _Scope:
     def name(self, name: str) -> str:
         return self.arguments.get(name, name and f"{self.prefix}{name}")
 
-    def deeper(self, **changes: Any) -> "_Scope":
-        if self.depth == MAX_NESTING:
-            raise LimitError(f"subgraphs and functions are nested more than {MAX_NESTING} deep, or a function recurses")
-        return replace(self, depth=self.depth + 1, **changes)
+
+def _placed(tensor: Tensor) -> Tensor:
+    """Large tensors go to the GPU one by one, so that the host never holds them all."""
+    if not tensor.storage.static:
+        tensor.storage.on(gpu())
+    return tensor
 
 
 class _Reader:
     def __init__(self, model: Message, external: ExternalData) -> None:
         self._external = external
-        self._functions = {(_domain(it.domain), it.name, it.overload): it for it in model.functions}
-        self._serials = count(1)
+        self._functions = {(standard_domain(it.domain), it.name, it.overload): it for it in model.functions}
+        self._calls = count(1)
+        check_extent(model.graph, self._functions)
 
     def graph(self, proto: Message, scope: _Scope) -> Graph:
         constants: dict[str, Value] = {scope.name(it.name): self._tensor(it) for it in proto.initializer}
         for sparse in proto.sparse_initializer:
-            constants[scope.name(sparse.values.name)] = read_sparse_tensor(sparse, self._external)
+            constants[scope.name(sparse.values.name)] = _placed(read_sparse_tensor(sparse, self._external))
+        inputs, outputs = ([scope.name(it.name) for it in values] for values in (proto.input, proto.output))
+        given = {*inputs, *constants} - {""}
         nodes = []
-        for node in self._nodes(proto.node, scope):
+        for node in in_order([*self._nodes(proto.node, scope)]):
+            for name in given.intersection(node.outputs):
+                raise ModelError(f"{node.label} defines {name!r}, which is already an input or an initializer")
             if (node.domain, node.op_type, len(node.outputs)) == ("", "Constant", 1):
                 constants[node.outputs[0]] = _constant_value(node)
             else:
                 nodes.append(node)
         declared = {scope.name(it.name): describe(it.name, it.type) for it in (*proto.output, *proto.input)}
-        inputs, outputs = ([scope.name(it.name) for it in values] for values in (proto.input, proto.output))
-        return Graph(in_order(nodes), inputs, outputs, constants, declared)
+        return Graph(nodes, inputs, outputs, constants, declared)
 
     def _tensor(self, proto: Message) -> Tensor:
-        """Large tensors go to the GPU one by one, so that the host never holds them all."""
-        tensor = read_tensor(proto, self._external)
-        if not tensor.storage.static:
-            tensor.storage.on(gpu())
-        return tensor
+        return _placed(read_tensor(proto, self._external))
 
     def _nodes(self, protos: Iterable[Message], scope: _Scope) -> Iterator[Node]:
         for proto in protos:
-            if (serial := next(self._serials)) > MAX_NODES:
-                raise LimitError(f"the model has more than {MAX_NODES:,} nodes")
-            domain = _domain(proto.domain)
+            domain = standard_domain(proto.domain)
             inputs, outputs = [*map(scope.name, proto.input)], [*map(scope.name, proto.output)]
-            attributes = self._attributes(proto.attribute, scope)
+            try:
+                attributes = self._attributes(proto.attribute, scope)
+            except Error as error:
+                error.args = (f"{Node(proto.op_type, inputs, outputs, name=proto.name).label}: {error}",)
+                raise
             function = self._functions.get((domain, proto.op_type, proto.overload))
             if function is None:
                 # ONNX Runtime's tools often leave out the import of their own domain.
                 yield Node(proto.op_type, inputs, outputs, attributes, domain, scope.opsets.get(domain, 1), proto.name)
                 continue
-            inner = scope.deeper(
+            inner = _Scope(
                 opsets={**scope.opsets, **_opsets(function.opset_import)},
-                prefix=f"{proto.name or proto.op_type}#{serial}/",
+                prefix=f"{proto.name or proto.op_type}{OURS}{next(self._calls)}/",
                 arguments=dict.fromkeys(function.input, "") | dict(zip(function.input, inputs, strict=False)),
                 attributes=self._attributes(function.attribute_proto, scope) | attributes,
             )
@@ -129,7 +127,7 @@ class _Reader:
 
     def _attributes(self, protos: Iterable[Message], scope: _Scope) -> dict[str, Any]:
         values = {
-            it.name: scope.attributes.get(it.ref_attr_name) if it.ref_attr_name else self._attribute(it, scope)
+            str(it.name): scope.attributes.get(it.ref_attr_name) if it.ref_attr_name else self._attribute(it, scope)
             for it in protos
         }
         return {name: value for name, value in values.items() if value is not None}
@@ -149,9 +147,9 @@ class _Reader:
             case "tensors":
                 return [*map(self._tensor, value)]
             case "sparse_tensor":
-                return read_sparse_tensor(value, self._external)
+                return _placed(read_sparse_tensor(value, self._external))
             case "g":
-                return self.graph(value, scope.deeper())
+                return self.graph(value, scope)
             case "tp":
                 return describe(proto.name, value)
         return value if kind in ("f", "i") else list(value)
@@ -169,7 +167,15 @@ def _constant_value(node: Node) -> Value:
 
 
 def read_graph(model: Message, external: ExternalData) -> Graph:
-    graph = _Reader(model, external).graph(model.graph, _Scope(_opsets(model.opset_import)))
+    if not model.opset_import:  # which follow the graph in the file
+        raise ModelError("the model names no opset, so it was probably cut short. Download or export it again.")
+    try:
+        graph = _Reader(model, external).graph(model.graph, _Scope(_opsets(model.opset_import)))
+    except MISFITS as error:
+        raise ModelError(f"the model is damaged ({error}). Download or export it again.") from error
+    # A function can use a graph that it is given many times, which only shows now.
+    if model.functions and any(islice(graph.all_nodes(), MAX_NODES, None)):
+        raise LimitError(f"the model has more than the limit of {MAX_NODES:,} nodes")
     for name in graph.captures:
         reader = next((node.label for node in graph.nodes if name in node.reads), "the graph's output")
         raise ModelError(f"{reader} needs {name!r}, which nothing in the model defines")

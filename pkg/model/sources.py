@@ -13,7 +13,7 @@ from ..device import platform
 from ..device.protocol import Download, Progress
 from ..dtypes import Array
 from ..errors import InputError, ModelError
-from .proto import Message, parse_model
+from .proto import Message, check_file_size, parse_model
 from .tensors import ExternalData, external_fields
 
 
@@ -36,10 +36,7 @@ async def load(source: Source, progress: Progress | None = None) -> tuple[Messag
         return model, partial(_from_download, files)
     if isinstance(source, str | os.PathLike):
         path = Path(source)
-        try:
-            return parse_model(path.read_bytes()), partial(_from_folder, path)
-        except OSError as error:
-            raise ModelError(f"the model {str(path)!r} cannot be read: {error.strerror}") from error
+        return parse_model(_read_file(path)), partial(_from_folder, path)
     if isinstance(source, bytes | bytearray | memoryview):
         return parse_model(bytes(source)), _from_nowhere
     if hasattr(source, "SerializeToString"):
@@ -58,15 +55,24 @@ async def save(url: str, path: Path, progress: Progress | None = None) -> None:
 
 async def _download_all(url: str, progress: Progress | None) -> tuple[Download, Message, dict[str, Download]]:
     file = await _download(url, progress)
+    check_file_size(file.size)
     model = parse_model(file.read(0, file.size).tobytes())
     locations = dict.fromkeys(_locations(model))
     return file, model, {it: await _download(urljoin(url, quote(str(_relative(it)))), progress) for it in locations}
 
 
+def _read_file(path: Path) -> bytes:
+    try:
+        check_file_size(path.stat().st_size)
+        return path.read_bytes()
+    except (OSError, ValueError) as error:
+        raise ModelError(f"the model {str(path)!r} cannot be read: {error}") from error
+
+
 async def _download(url: str, progress: Progress | None) -> Download:
     try:
         return await platform().fetch(url, progress or (lambda *_: None))
-    except OSError as error:
+    except (OSError, ValueError) as error:
         raise ModelError(f"{url} cannot be downloaded: {error}") from error
 
 
@@ -82,7 +88,10 @@ def _locations(message: Message) -> Iterator[str]:
 
 
 def _outside(location: str) -> ModelError:
-    return ModelError(f"the external data {location!r} lies outside the model's folder, so it was not read")
+    return ModelError(
+        f"the external data {location!r} lies outside the model's folder, so it was not read. "
+        "Save the model again with its data beside it."
+    )
 
 
 def _relative(location: str) -> PurePosixPath:
@@ -98,7 +107,7 @@ def _check_length(location: str, size: int, end: int) -> None:
 
 
 def _from_folder(model: Path, location: str, offset: int, length: int) -> Array:
-    path = (model.parent / _relative(location)).resolve()
+    path = Path(os.path.realpath(model.parent / _relative(location)))  # `resolve` may raise on a loop of links
     # Download caches link both files into a store, so the folder of the model's real file counts too.
     if not any(path.is_relative_to(folder) for folder in (model.parent.resolve(), model.resolve().parent)):
         raise _outside(location)

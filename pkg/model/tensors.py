@@ -6,8 +6,10 @@ from math import prod
 import numpy as np
 
 from ..dtypes import Array, DType, dtype_of
-from ..errors import ModelError
-from ..layout import Layout, ceil_div
+from ..errors import MISFITS, ModelError, UnsupportedError, blaming
+from ..layout import Layout, Shape, ceil_div
+from ..limits import check_host_size, check_shape
+from ..runtime.gpu import gpu
 from ..tensor import Tensor, constant_from_bytes
 from .proto import Message
 
@@ -25,17 +27,17 @@ _FIELDS = {
 
 
 def external_fields(proto: Message) -> dict[str, str]:
-    return {entry.key: entry.value for entry in proto.external_data} if proto.data_location == EXTERNAL else {}
+    return {entry.key: str(entry.value) for entry in proto.external_data} if proto.data_location == EXTERNAL else {}
 
 
 def _stored_bytes(proto: Message, dtype: DType, size: int, external: ExternalData) -> Array:
     six_bits = dtype.name.startswith("float6")
     if fields := external_fields(proto):
         offset, length = fields.get("offset", "0"), fields.get("length", "0")
-        if not (offset.isdecimal() and length.isdecimal()):
-            raise ModelError(f"the external data of {proto.name!r} has the offset {offset!r} and length {length!r}")
         needed = ceil_div(size * (6 if six_bits else dtype.bits), 8)
-        data = external(fields.get("location", ""), int(offset), int(length) or needed)
+        if not (offset.isdecimal() and length.isdecimal()) or int(length) not in (0, needed):
+            raise ModelError(f"it takes {needed:,} bytes, but its data has the offset {offset!r} and length {length!r}")
+        data = external(fields.get("location", ""), int(offset), needed)
     elif proto.HasField("raw_data"):
         data = np.frombuffer(proto.raw_data, np.uint8)
     elif dtype.name in _FIELDS:
@@ -48,24 +50,35 @@ def _stored_bytes(proto: Message, dtype: DType, size: int, external: ExternalDat
     return data
 
 
-def read_tensor(proto: Message, external: ExternalData) -> Tensor:
-    dtype, shape = dtype_of(proto.data_type), tuple(proto.dims)
+def _shape(proto: Message) -> Shape:
+    shape = tuple(proto.dims)
     if min(shape, default=0) < 0:
-        raise ModelError(f"the tensor {proto.name!r} has the negative shape {shape}")
-    data = _stored_bytes(proto, dtype, prod(shape), external)
-    needed = ceil_div(prod(shape) * dtype.bits, 8)
-    if len(data) != needed:
-        raise ModelError(f"the tensor {proto.name!r} has {len(data):,} bytes, but {dtype} {shape} takes {needed:,}")
+        raise ModelError(f"its shape {shape} has a negative size")
+    check_shape(shape)
+    return shape
+
+
+def read_tensor(proto: Message, external: ExternalData) -> Tensor:
+    with blaming(f"the tensor {proto.name!r}"):
+        dtype, shape = dtype_of(proto.data_type), _shape(proto)
+        needed = ceil_div(prod(shape) * dtype.bits, 8)
+        gpu().pool.check_size(needed)
+        data = _stored_bytes(proto, dtype, prod(shape), external)
+        if len(data) != needed:
+            raise ModelError(f"it has {len(data):,} bytes, but {dtype} {shape} takes {needed:,}. Export it again.")
     return constant_from_bytes(data, dtype, Layout.dense(shape))
 
 
 def read_sparse_tensor(proto: Message, external: ExternalData) -> Tensor:
-    values, shape = read_tensor(proto.values, external), tuple(proto.dims)
-    bits, indices = values.raw.on_host(), read_tensor(proto.indices, external).on_host()
-    try:
-        assert bits is not None and indices is not None
-        dense = np.zeros(shape, bits.dtype)
-        dense.flat[indices if indices.ndim == 1 else np.ravel_multi_index(tuple(indices.T), shape)] = bits
-    except (AssertionError, IndexError, ValueError, MemoryError) as error:
-        raise ModelError(f"the sparse tensor {proto.values.name!r} does not fit its shape {shape}") from error
-    return constant_from_bytes(dense.reshape(-1).view(np.uint8), values.dtype, Layout.dense(shape))
+    values, indices = read_tensor(proto.values, external), read_tensor(proto.indices, external).on_host()
+    with blaming(f"the sparse tensor {proto.values.name!r}"):
+        check_host_size(*(shape := _shape(proto)))
+        if (bits := values.raw.on_host()) is None or indices is None:
+            raise UnsupportedError("its elements are narrower than a byte")
+        dense = np.zeros(prod(shape), bits.dtype)
+        coordinates, sizes = ([indices], dense.shape) if indices.ndim == 1 else (indices.T, shape)
+        try:
+            dense[np.ravel_multi_index(tuple(coordinates), sizes).reshape(bits.shape)] = bits
+        except MISFITS as error:
+            raise ModelError(f"its indices do not fit its {bits.size} values and its shape {shape}") from error
+    return constant_from_bytes(dense.view(np.uint8), values.dtype, Layout.dense(shape))

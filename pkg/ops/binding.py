@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import Error, InputError, ModelError, UnsupportedError, require
+from ..errors import MISFITS, Error, InputError, LimitError, ModelError, UnsupportedError, require
 from ..kernels.steps import current_node
+from ..limits import check_shape
 from ..model.graph import Graph, Node
 from ..model.signatures import Signature, signature_at, versions
-from ..tensor import Tensor, Value, constant
+from ..tensor import Tensor, Value, constant, tensors_in
 from .registry import MICROSOFT, find
 
 # ONNX Runtime's layout optimizer moves standard operators here, with channels last in their first input and output.
@@ -82,7 +83,9 @@ class BoundNode:
         except Error as error:
             error.args = (f"{self._node.label}: {error}",)
             raise
-        except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+        except MemoryError as error:
+            raise LimitError(f"{self._node.label}: the host is out of memory ({error})") from error
+        except MISFITS as error:
             raise InputError(f"{self._node.label}: its inputs or attributes do not fit together ({error})") from error
         finally:
             current_node.reset(token)
@@ -150,6 +153,8 @@ class BoundNode:
         results = list(returned) if isinstance(returned, tuple) else [returned]
         if any(self._node.outputs[len(results) :]):
             raise UnsupportedError(f"it gives {len(results)} outputs here, not {len(self._node.outputs)}")
+        for tensor in tensors_in(results):
+            check_shape(tensor.shape)
         if self._node.domain == CHANNELS_LAST and results[0].ndim > 1:
             results[0] = results[0].moveaxis(1, -1)
         return {name: value for name, value in zip(self._node.outputs, results, strict=False) if name}

@@ -7,9 +7,11 @@ import numpy as np
 
 from ..dtypes import Array, float64
 from ..kernels.geometry import Window
+from ..kernels.launching import loop_turns
 from ..kernels.product import convolve
 from ..kernels.quantization import multiplier, requantize
-from ..kernels.window import depthwise
+from ..kernels.window import MAX_TURNS, depthwise
+from ..limits import check_host_size
 from ..tensor import Tensor, constant
 from .activation import activate
 from .arguments import along_axis, check_filters, per_channel, scalar, with_bias
@@ -19,6 +21,7 @@ from .registry import MICROSOFT, operator
 def _on_host(x: Array, w: Array, window: Window, group: int) -> Array:
     """One matrix product for each tap."""
     images, (filters, depth), pixels = len(x), w.shape[:2], prod(window.output)
+    check_host_size(images, max(filters, x.shape[1]), *window.extent)
     padded = np.pad(x, [(0, 0), (0, 0), *zip(window.before, window.after, strict=True)])
     y = np.zeros((images, group, filters // group, pixels))
     for tap in np.ndindex(window.kernel):
@@ -46,7 +49,7 @@ def _sums(
     w_zero = None if w_zero is None else per_channel(w_zero, filters, "w_zero_point")
     if x.dtype is float64:
         y = constant(_on_host(x.value(), w.value(), window, group))
-    elif w.shape[1] == 1 and filters // group < 4:
+    elif w.shape[1] == 1 and filters // group < 4 and loop_turns(window.kernel) <= MAX_TURNS:
         y = depthwise(x, w, window, x_zero, w_zero)
     else:
         y = convolve(x, w, window, group, x_zero, w_zero)

@@ -9,6 +9,7 @@ from ..dtypes import bool_, dtype_of, int32, int64, uint8, uint64
 from ..errors import require
 from ..kernels import generate, pointwise
 from ..kernels.arithmetic import clip, equal, where
+from ..kernels.counting import count_to
 from ..kernels.gathering import take, take_along, take_dequantized, take_slices
 from ..kernels.reduction import MAX, MIN, PRODUCT, SUM, Reducer
 from ..kernels.scattering import put_along, put_slices
@@ -21,7 +22,7 @@ Put = Callable[[Tensor, Tensor, Reducer | None], Tensor]
 
 
 def _coordinates(size: int, axis: int, rank: int) -> Tensor:
-    return along_axis(constant(np.arange(size), int32), axis, rank)
+    return along_axis(count_to(size), axis, rank)
 
 
 @operator()
@@ -64,7 +65,7 @@ def GatherBlockQuantized(
     gather_axis: int = 0,
     quantize_axis: int = 1,
 ) -> Tensor:
-    """Gather from a table that is quantized in blocks. An index that is out of range gives zeros."""
+    """Gather from a table that is quantized in blocks."""
     axis, block_axis = axis_of(gather_axis, data.ndim), axis_of(quantize_axis, data.ndim)
     packed = data.dtype is uint8
     require(not packed or bits in (2, 4, 8), f"bits must be 2, 4 or 8, not {bits}")
@@ -162,7 +163,7 @@ def OneHot(indices: Tensor, depth: Tensor, values: Tensor, *, axis: int = -1, op
     require(values.shape == (2,), f"values must hold an off value and an on value, not shape {values.shape}")
     axis = axis_of(axis, rank)
     index = indices.astype(int64)[*[slice(None)] * axis, None]
-    at = along_axis(constant(np.arange(classes), int64), axis, rank)
+    at = _coordinates(classes, axis, rank).astype(int64)
     hit = equal(index, at)
     if opset >= 11 and indices.dtype.kind != "uint":
         hit |= equal(index, at - classes)

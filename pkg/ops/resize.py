@@ -13,6 +13,7 @@ from ..kernels.filtering import Taps, apply_filters
 from ..kernels.functions import nearest
 from ..kernels.remapping import look_up
 from ..layout import axes_of
+from ..limits import check_host_size
 from ..tensor import Tensor, constant, empty
 from .arguments import along_axis
 from .registry import operator
@@ -39,6 +40,7 @@ class _Axis:
 
     def sources(self, transformation: str) -> Array:
         """The coordinate in the input of each output."""
+        check_host_size(self.resized, 8)  # one for each transformation
         at, (start, end) = np.arange(self.resized, dtype=np.float64), self.region
         centred, last = self._unscaled(at + 0.5) - 0.5, self.size - 1
         spread = at * last / (self.resized - 1) if self.resized > 1 else at + last / 2
@@ -67,6 +69,7 @@ def _cubic(distance: Array, a: float) -> Array:
 def _taps(axis: _Axis, at: Array, cubic: float | None, antialias: int, exclude_outside: int) -> Taps:
     squeeze = min(axis.scale, 1) if antialias else 1
     radius = ceil((1 if cubic is None else 2) / squeeze)
+    check_host_size(len(at), 2 * radius)
     indices = np.floor(at)[:, None] + np.arange(1 - radius, radius + 1)
     distance = np.abs(indices - at[:, None]) * squeeze
     weights = _linear(distance) if cubic is None else _cubic(distance, cubic)

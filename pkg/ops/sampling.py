@@ -10,6 +10,7 @@ from ..errors import require
 from ..kernels.geometry import Window
 from ..kernels.product import convolve
 from ..kernels.sampling import pool_regions, sample
+from ..limits import check_host_size
 from ..tensor import Tensor, constant
 from .arguments import along_axis, check_filters, with_bias
 from .registry import MICROSOFT, operator
@@ -41,6 +42,7 @@ def AffineGrid(theta: Tensor, size: Tensor, *, align_corners: int = 0) -> Tensor
     columns = theta[:, *[None] * rank]
     grid = columns[..., rank].astype(dtype)
     for axis, length in enumerate(sizes[2:]):
+        check_host_size(length)
         steps = np.linspace(-1, 1, length) if align_corners else (2 * np.arange(length) + 1) / length - 1
         grid += columns[..., rank - 1 - axis].astype(dtype) * along_axis(constant(steps, dtype), axis + 1, rank + 2)
     return grid.astype(theta.dtype)
@@ -82,6 +84,7 @@ def MaxRoiPool(X: Tensor, rois: Tensor, *, pooled_shape: list[int], spatial_scal
 
 def _undeformed(window: Window) -> Tensor:
     """[*output, taps, axes]: where each tap of each window lies."""
+    check_host_size(window.rank, *window.output)
     taps = np.indices(window.kernel).reshape(window.rank, -1).T * window.dilations
     corners = np.moveaxis(np.indices(window.output), 0, -1) * window.strides - window.before
     return constant(corners[..., None, :], float32) + constant(taps, float32)

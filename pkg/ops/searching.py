@@ -2,11 +2,10 @@
 
 from math import prod
 
-import numpy as np
-
 from ..dtypes import bool_, float32, int32, int64
 from ..errors import require
 from ..kernels.arithmetic import equal
+from ..kernels.counting import count_to
 from ..kernels.gathering import take, take_along
 from ..kernels.joining import concatenate
 from ..kernels.pointwise import Formula
@@ -81,7 +80,7 @@ def Unique(X: Tensor, *, axis: int | None = None, sorted: int = 1) -> tuple[Tens
     firsts, counts = take(order, bounds[:-1], 0), bounds[1:] - bounds[:-1]
     if not sorted:
         by_arrival = top_indices(firsts.astype(int32), 0, len(firsts), descending=False)
-        classes = take(_unsort(constant(np.arange(len(firsts)), int32), by_arrival), classes, 0)
+        classes = take(_unsort(count_to(len(firsts)), by_arrival), classes, 0)
         firsts, counts = take(firsts, by_arrival, 0), take(counts, by_arrival, 0)
     return take(x, firsts, along), firsts, classes.astype(int64), counts.astype(int64)
 

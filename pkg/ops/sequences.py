@@ -7,6 +7,7 @@ from ..dtypes import bool_, int64
 from ..errors import require
 from ..kernels.joining import concatenate
 from ..layout import axis_of
+from ..limits import check_items
 from ..tensor import Tensor, Value, constant
 from .arguments import scalar
 from .registry import operator
@@ -63,10 +64,12 @@ def SplitToSequence(input: Tensor, split: Tensor | None = None, *, axis: int = 0
     axis = axis_of(axis, input.ndim)
     before, length = (slice(None),) * axis, input.shape[axis]
     if split is None and not keepdims:
+        check_items(length, "pieces")
         return [input[*before, index] for index in range(length)]
     sizes = [1] if split is None else split.ints()
     if split is None or split.ndim == 0:
         require(sizes[0] > 0, f"pieces cannot have the size {sizes[0]}")
+        check_items(length // sizes[0], "pieces")
         edges = [*range(0, length, sizes[0]), length]
     else:
         require(sum(sizes) == length and min(sizes, default=0) >= 0, f"the sizes {sizes} do not add up to {length}")

@@ -8,6 +8,7 @@ from ..errors import require
 from ..kernels.joining import concatenate
 from ..kernels.remapping import pad
 from ..layout import axes_of, axis_of, broadcast_shapes, ceil_div
+from ..limits import check_items, check_shape
 from ..tensor import Tensor, Value, constant, full, map_tensors
 from .arguments import scalar
 from .registry import INTERNAL, operator
@@ -108,6 +109,7 @@ def Split(
     if split is None or not split.size:
         count = outputs if num_outputs is None else num_outputs
         require(count > 0, f"there cannot be {count} parts")
+        check_items(count, "parts")
         cuts = [min(part * ceil_div(length, count), length) for part in range(count + 1)]
     else:
         sizes = _sizes(split, "split")
@@ -147,7 +149,7 @@ def Squeeze(data: Tensor, axes: Tensor | None = None) -> Tensor:
 def Unsqueeze(data: Tensor, axes: Tensor) -> Tensor:
     """Inserts axes of size 1."""
     rank = data.ndim + axes.size
-    added = axes_of(axes.ints(), rank)
+    added = set(axes_of(axes.ints(), rank))
     sizes = iter(data.shape)
     return data.reshape([1 if axis in added else next(sizes) for axis in range(rank)])
 
@@ -170,8 +172,9 @@ def Tile(input: Tensor, repeats: Tensor) -> Tensor:
     """Repeats the whole tensor along each axis."""
     require(repeats.size == input.ndim, f"repeats must hold {input.ndim} numbers, not {repeats.size}")
     pairs = list(zip(_sizes(repeats, "repeats"), input.shape, strict=True))
+    check_shape(shape := [count * size for count, size in pairs])
     tiles = input[*[None, slice(None)] * input.ndim].broadcast_to([size for pair in pairs for size in pair])
-    return tiles.reshape([count * size for count, size in pairs])
+    return tiles.reshape(shape)
 
 
 @operator()

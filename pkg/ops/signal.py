@@ -9,6 +9,7 @@ from ..errors import require
 from ..kernels.arithmetic import equal, maximum, where
 from ..kernels.fourier import fft, to_complex, to_pairs
 from ..layout import Layout, axis_of
+from ..limits import check_host_size
 from ..tensor import Tensor, constant, full
 from .arguments import scalar
 from .registry import operator
@@ -30,6 +31,7 @@ def _transform(x: Tensor, n: int, bins: int, inverse: bool = False) -> Tensor:
     *batch, samples, parts = x.shape
     real, imaginary = x[..., 0], x[..., 1] if parts == 2 else full((*batch, samples), 0, x.dtype)
     if x.dtype is float64:
+        check_host_size(*batch, n, 2)
         z = (np.fft.ifft if inverse else np.fft.fft)(real.value() + 1j * imaginary.value(), n)[..., :bins]
         return constant(np.stack([z.real, z.imag], -1))
     # Swapping the two parts before and after turns the transform into its inverse.
@@ -41,6 +43,7 @@ def _transform(x: Tensor, n: int, bins: int, inverse: bool = False) -> Tensor:
 def _real_inverse(x: Tensor, n: int) -> Tensor:
     """The missing bins mirror those given. They count them twice in the real part, but for the first and the middle."""
     x = x[..., : n // 2 + 1, :]
+    check_host_size(x.shape[-2])
     counts = np.where(2 * np.arange(x.shape[-2]) % n, 2, 1)
     return _transform(x * constant(counts, x.dtype)[:, None], n, n, inverse=True)[..., :1]
 
@@ -99,6 +102,7 @@ def MelWeightMatrix(
     low, high = (float(scalar(edge, "an edge").exported().value()) for edge in (lower_edge_hertz, upper_edge_hertz))
     require(0 <= low <= high <= rate / 2, f"the edges {low} and {high} must rise from 0 to at most {rate / 2} Hz")
     # The corners are whole bins, so like any index they are worked out on the host.
+    check_host_size(max(bands, n))
     hertz = 700 * np.expm1(np.linspace(np.log1p(low / 700), np.log1p(high / 700), bands + 2, endpoint=False))
     dtype = dtype_of(output_datatype)
     wide = float64 if dtype is float64 else float32

@@ -2,16 +2,15 @@
 
 from math import prod
 
-import numpy as np
-
 from ..dtypes import int32
 from ..errors import require
 from ..kernels.arithmetic import equal
+from ..kernels.counting import count_to
 from ..kernels.quantization import dequantize, quantize
 from ..kernels.rows import softmax
 from ..kernels.sorting import extreme_index
 from ..layout import axis_of
-from ..tensor import Tensor, constant
+from ..tensor import Tensor
 from .arguments import along_axis, scalar
 from .registry import MICROSOFT, operator
 
@@ -41,7 +40,7 @@ def Hardmax(input: Tensor, *, axis: int = -1, opset: int) -> Tensor:
     if not input.size:
         return input
     x = input.reshape((*input.shape[: axes.start], -1, *input.shape[axes.stop :]))
-    indices = along_axis(constant(np.arange(x.shape[axes.start]), int32), axes.start, x.ndim)
+    indices = along_axis(count_to(x.shape[axes.start]), axes.start, x.ndim)
     chosen = extreme_index(x, axes.start, greatest=True).astype(int32)
     return equal(indices, chosen).astype(input.dtype).reshape(input.shape)
 

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import Any
 
-import numpy as np
-
-from ..dtypes import float32, int32
+from ..dtypes import float32
 from ..errors import UnsupportedError, require
 from ..kernels.arithmetic import where
 from ..kernels.attention import UNBOUNDED, Attending
+from ..kernels.counting import count_to
 from ..kernels.joining import concatenate
 from ..kernels.product import matmul
 from ..tensor import Tensor, constant
@@ -26,7 +25,7 @@ def _cut(x: Tensor, sizes: Sequence[int], name: str) -> list[Tensor]:
 def _visible(mask: Tensor, batch: int, queries: int, keys: int) -> Tensor:
     """Any of ONNX Runtime's padding masks as booleans that broadcast to [batch, head, query, key]."""
     if mask.shape in ((batch,), (2 * batch,), (3 * batch + 2,)):  # ends, and in the second form starts as well
-        key, bounds = constant(np.arange(keys), int32), mask[:, None, None, None]
+        key, bounds = count_to(keys), mask[:, None, None, None]
         before_end = key < bounds[:batch]
         return before_end & (key >= bounds[batch:]) if len(mask) == 2 * batch else before_end
     if mask.ndim == 4:

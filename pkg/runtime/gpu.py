@@ -4,7 +4,7 @@ import os
 import threading
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import accumulate
@@ -13,11 +13,13 @@ from ..device import platform
 from ..device.protocol import READBACK, Adapter, Device, Handle, Range, Shader
 from ..device.waiting import block
 from ..dtypes import Array
-from ..errors import SoftwareAdapterWarning, require
+from ..errors import DeviceError, SoftwareAdapterWarning, require
 from ..layout import round_up
-from .pool import Buffer, Pool
+from .pool import Buffer, Memory, Pool
 from .queue import Queue
 from .schedules import SCHEDULES, Schedule
+
+MAX_PIPELINES = 2048  # for each device, beside those that live plans hold
 
 # Held while recording or launching, never while waiting for a run.
 lock = threading.RLock()
@@ -45,10 +47,30 @@ class Gpu:
         self.page = self.adapter.limits["maxStorageBufferBindingSize"] & ~0xFF
         self.most_bindings = self.adapter.limits["maxStorageBuffersPerShaderStage"]
 
-    async def compile(self, shaders: Iterable[Shader]) -> None:
-        """Put these shaders in `pipelines`."""
-        if new := [shader for shader in dict.fromkeys(shaders) if shader not in self.pipelines]:
-            self.pipelines.update(zip(new, await self.device.compile(new), strict=True))
+    async def compile(self, shaders: Iterable[Shader]) -> dict[Shader, Handle]:
+        """The pipeline of each shader. The most recently wanted ones are remembered."""
+        found = {shader: self.pipelines.get(shader) for shader in shaders}
+        if new := [shader for shader, pipeline in found.items() if pipeline is None]:
+            found.update(zip(new, await self.device.compile(new), strict=True))
+        with lock:
+            for shader, pipeline in found.items():
+                self.pipelines.pop(shader, None)
+                self.pipelines[shader] = pipeline
+            while len(self.pipelines) > MAX_PIPELINES:
+                del self.pipelines[next(iter(self.pipelines))]
+        return found
+
+    @property
+    def memory(self) -> Memory:
+        """The bytes of GPU memory that are `held`, how many of those are `idle`, and the `peak` so far."""
+        with lock:
+            return self.pool.memory()
+
+    def trim(self) -> None:
+        """Free the idle memory now."""
+        with lock, suppress(DeviceError):
+            self.queue.flush()  # queued commands keep their buffers alive
+        self.pool.release()
 
     async def keep_pace(self) -> None:
         if self.queue.is_ahead:

@@ -1,12 +1,13 @@
 """A list of dispatches with its memory worked out, ready to run again and again."""
 
 import struct
+from bisect import bisect_left, insort
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ..device.protocol import UNIFORM, Command, Handle, Range
+from ..device.protocol import UNIFORM, Command, Handle, Range, Shader
 from ..layout import ceil_div, round_up
 from .dispatch import VERDICT, Dispatch, Kernel, submitter, watchers
 from .faults import FIRST_CODE, Verdict, outstanding
@@ -24,19 +25,19 @@ def share_by_lifetime(dispatches: Sequence[Dispatch], kept: set[Storage]) -> tup
     last_use = {storage: at for at, dispatch in enumerate(dispatches) for storage in dispatch.storages}
     slots: dict[Storage, int] = {}
     sizes: list[int] = []
-    free: set[int] = set()
+    free: list[tuple[int, int]] = []  # sizes and slots, in order
     for at, dispatch in enumerate(dispatches):
         for storage in dispatch.writes:
             if storage in slots or storage in kept:
                 continue
             if not free:
-                free.add(len(sizes))
+                free.append((0, len(sizes)))
                 sizes.append(0)
             # The tightest fit, or else the slot that must grow least.
-            *_, slot = min((sizes[it] < storage.nbytes, abs(sizes[it] - storage.nbytes), it) for it in free)
-            free.remove(slot)
+            _, slot = free.pop(min(bisect_left(free, (storage.nbytes, 0)), len(free) - 1))
             slots[storage], sizes[slot] = slot, max(sizes[slot], storage.nbytes)
-        free.update(slots[storage] for storage in dispatch.storages if storage in slots and last_use[storage] == at)
+        for slot in {slots[storage] for storage in dispatch.storages if storage in slots and last_use[storage] == at}:
+            insort(free, (sizes[slot], slot))
     return slots, sizes
 
 
@@ -72,16 +73,18 @@ class Plan:
         self,
         gpu: Gpu,
         dispatches: Sequence[Dispatch],
+        pipelines: Mapping[Shader, Handle],
         inputs: Sequence[Storage],
         outputs: Sequence[Storage],
         in_place: Mapping[Storage, Storage] | None = None,
     ) -> None:
-        """The dispatches' shaders must be compiled, and the data that they read computed, `inputs` apart.
+        """The data that the dispatches read must be computed, `inputs` apart.
 
         `in_place` names, for some outputs, the input whose buffer they take over.
         """
         self.gpu = gpu
         self.kernels = [dispatch.kernel for dispatch in dispatches]
+        self._pipelines = pipelines
         used = dict.fromkeys(storage for dispatch in dispatches for storage in dispatch.storages)
         scratch, self._scratch_sizes = share_by_lifetime(dispatches, {*outputs, VERDICT})
         self._outputs = [(storage.nbytes, storage.constant) for storage in outputs]
@@ -92,10 +95,10 @@ class Plan:
         # A run's buffers are listed as inputs, outputs, verdict, scratch, and last the weights, which never change.
         changing = [*(inputs[at] for at in self._used_inputs), *outputs, *([VERDICT] if self._faults else [])]
         slots = {storage: at for at, storage in enumerate(changing)}
-        self._weights = [storage for storage in used if storage not in slots and storage not in scratch]
+        self.weights = [storage for storage in used if storage not in slots and storage not in scratch]
         first_scratch, first_weight = len(slots), len(slots) + len(self._scratch_sizes)
         slots |= {storage: first_scratch + slot for storage, slot in scratch.items()}
-        slots |= {storage: first_weight + at for at, storage in enumerate(self._weights)}
+        slots |= {storage: first_weight + at for at, storage in enumerate(self.weights)}
         self._slots = [[slots[storage] for storage in dispatch.storages] for dispatch in dispatches]
         self._pages = [[storage.pages(gpu) for storage in dispatch.storages] for dispatch in dispatches]
 
@@ -111,7 +114,7 @@ class Plan:
         self._uniforms = gpu.pool.create(len(uniforms), UNIFORM)
         gpu.queue.write(self._uniforms, np.frombuffer(uniforms, np.uint8))
 
-        self._inherited = outstanding(verdict for storage in self._weights for verdict in storage.verdicts)
+        self._inherited = outstanding(verdict for storage in self.weights for verdict in storage.verdicts)
         self._recorded: dict[tuple[int, ...], list[Handle]] = {}
         self._commands: dict[Part, tuple[list[int], Command]] = {}
 
@@ -147,13 +150,14 @@ class Plan:
             pool.give_back(buffer)
         for watcher in watchers.get():
             watcher += self.kernels
-        for result, buffer in zip(results, outputs, strict=True):
-            if result.buffer is None:  # another task may have computed the same constant meanwhile
-                result.adopt(gpu, buffer, outstanding(verdicts))
+        with lock:
+            for result, buffer in zip(results, outputs, strict=True):
+                if result.buffer is None:  # another task may have computed the same constant meanwhile
+                    result.adopt(gpu, buffer, outstanding(verdicts))
 
     def _described(self, piece: list[Part], changing: list[Buffer]) -> list[tuple[Kernel, int, Command]]:
         with lock:
-            buffers = changing + [storage.on(self.gpu) for storage in self._weights]
+            buffers = changing + [storage.on(self.gpu) for storage in self.weights]
             return [(self.kernels[it.dispatch], it.groups.start, self._command(it, buffers)) for it in piece]
 
     def _record(self, changing: list[Buffer]) -> list[Handle]:
@@ -161,7 +165,7 @@ class Plan:
         if key not in self._recorded:
             if len(self._recorded) == _REMEMBERED_BINDINGS:
                 del self._recorded[next(iter(self._recorded))]
-            buffers = changing + [storage.on(self.gpu) for storage in self._weights]
+            buffers = changing + [storage.on(self.gpu) for storage in self.weights]
             record = self.gpu.device.record
             self._recorded[key] = [record([self._command(part, buffers) for part in piece]) for piece in self._pieces]
         return self._recorded[key]
@@ -171,7 +175,7 @@ class Plan:
         buffers = [by_slot[slot] for slot in self._slots[part.dispatch]]
         serials = [buffer.serial for buffer in buffers]
         if part not in self._commands or self._commands[part][0] != serials:
-            pipeline, page = self.gpu.pipelines[self.kernels[part.dispatch].shader], self.gpu.page
+            pipeline, page = self._pipelines[self.kernels[part.dispatch].shader], self.gpu.page
             ranges = [
                 Range(buffer.handle, offset, min(page, buffer.size - offset))
                 for buffer, pages in zip(buffers, self._pages[part.dispatch], strict=True)

@@ -2,10 +2,13 @@
 
 from collections import deque
 from collections.abc import Callable
+from dataclasses import dataclass
+from heapq import heappop, heappush
 from itertools import count
+from typing import NamedTuple
 
 from ..device.protocol import STORAGE, Device, Handle
-from ..errors import LimitError
+from ..errors import DeviceError, LimitError
 from ..layout import round_up
 
 IDLE_BUDGET = 128 << 20
@@ -14,19 +17,44 @@ _GRANULE = 256  # also leaves room for kernels that write four elements at a tim
 _serials = count()
 
 
+class Memory(NamedTuple):
+    """Bytes of GPU memory."""
+
+    held: int  # by sessions and Tensors, or idle
+    idle: int  # kept for reuse
+    peak: int  # the most that has been held
+
+
+@dataclass
+class _Tally:
+    held: int = 0
+    peak: int = 0
+
+
 class Buffer:
     """A GPU buffer that frees itself when dropped."""
 
     def __init__(self, pool: "Pool", size: int, usage: int) -> None:
         self.handle: Handle = pool.device.create_buffer(size, usage)
         self.device, self.size, self.usage, self.serial = pool.device, size, usage, next(_serials)
-        self._sizes = pool.sizes
-        self._sizes[self.serial] = size
+        self._tally = pool.tally
+        self._tally.held += size
+        self._tally.peak = max(self._tally.peak, self._tally.held)
+
+    def __lt__(self, other: "Buffer") -> bool:
+        return self.serial < other.serial
 
     def __del__(self) -> None:
-        if hasattr(self, "_sizes"):
-            del self._sizes[self.serial]
+        if hasattr(self, "_tally"):
+            self._tally.held -= self.size
             self.device.destroy(self.handle)
+
+
+Shelves = dict[tuple[int, int], list[Buffer]]  # heaps by size and usage, least recently used first
+
+
+def _total(shelves: Shelves) -> int:
+    return sum(size * len(shelf) for (size, _), shelf in shelves.items())
 
 
 class Pool:
@@ -38,10 +66,9 @@ class Pool:
     def __init__(self, device: Device, prepare: Callable[[Buffer], None] | None) -> None:
         self.device = device
         self._prepare = prepare
-        self.sizes: dict[int, int] = {}
-        self.peak = 0
+        self.tally = _Tally()
         self.largest = device.adapter.limits["maxBufferSize"] & -_GRANULE
-        self._idle: dict[tuple[int, int], list[Buffer]] = {}  # by size and usage, least recently used first
+        self._idle: Shelves = {}
         self._returned: deque[Buffer] = deque()
         # Buffers that a finalizer will give back. Unless held here, one in a garbage cycle would be finalized too.
         self.awaited: set[Buffer] = set()
@@ -49,7 +76,14 @@ class Pool:
     @property
     def held(self) -> int:
         """Bytes of GPU memory, in use or idle."""
-        return sum(self.sizes.copy().values())
+        return self.tally.held
+
+    @property
+    def peak(self) -> int:
+        return self.tally.peak
+
+    def memory(self) -> Memory:
+        return Memory(self.held, _total(self._shelves()), self.peak)
 
     def check_size(self, nbytes: int, owner: str = "") -> None:
         if nbytes > self.largest:
@@ -61,18 +95,18 @@ class Pool:
     def create(self, nbytes: int, usage: int = STORAGE) -> Buffer:
         """A buffer of its own for long-lived data."""
         self.check_size(nbytes)
-        buffer = Buffer(self, round_up(max(nbytes, 1), _GRANULE), usage)
-        self.peak = max(self.peak, self.held)
+        size = round_up(max(nbytes, 1), _GRANULE)
+        try:
+            buffer = Buffer(self, size, usage)
+        except DeviceError as error:
+            self.release()  # so that the next attempt has more room
+            raise DeviceError(f"{size:,} bytes could not be added to the {self.held:,} in use: {error}") from error
         return self._prepared(buffer)
 
     def borrow(self, nbytes: int, usage: int = STORAGE) -> Buffer:
-        self._shelve_returned()
         size = self._size_class(nbytes)
-        shelf = self._idle.get((size, usage))
-        if shelf:
-            oldest = min(shelf, key=lambda buffer: buffer.serial)
-            shelf.remove(oldest)
-            return self._prepared(oldest)
+        if shelf := self._shelves().get((size, usage)):
+            return self._prepared(heappop(shelf))  # the oldest
         self.trim(IDLE_BUDGET)
         return self.create(size, usage)
 
@@ -83,18 +117,26 @@ class Pool:
 
     def trim(self, budget: int = 0) -> None:
         """Free idle buffers, the longest unused first, until the rest fit in `budget` bytes."""
-        self._shelve_returned()
-        idle = sum(size * len(shelf) for (size, _), shelf in self._idle.items())
-        for size, usage in list(self._idle):
+        shelves = self._shelves()
+        idle = _total(shelves)
+        for size, usage in list(shelves):
             if idle <= budget:
                 break
-            idle -= size * len(self._idle.pop((size, usage)))
+            idle -= size * len(shelves.pop((size, usage)))
 
-    def _shelve_returned(self) -> None:
-        while self._returned:
-            buffer = self._returned.popleft()
+    def release(self) -> None:
+        """Free all idle buffers. Safe from any thread and from a finalizer."""
+        self._idle, self._returned = {}, deque()
+
+    def _shelves(self) -> Shelves:
+        """The idle buffers, with those that have just come back. `release` may replace both at any moment."""
+        shelves, returned = self._idle, self._returned
+        while returned:
+            buffer = returned.popleft()
             key = buffer.size, buffer.usage
-            self._idle[key] = [*self._idle.pop(key, ()), buffer]
+            shelves[key] = shelf = shelves.pop(key, [])
+            heappush(shelf, buffer)
+        return shelves
 
     def _size_class(self, nbytes: int) -> int:
         """At most an eighth more than asked, so that nearby sizes share buffers."""
