@@ -1,5 +1,6 @@
 """What native and browser tests share. A test that takes `draft` runs once for every case in `suites`."""
 
+import os
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -9,6 +10,8 @@ import pytest
 import onnx_wgsl as ow
 import suites
 from onnx_wgsl.fixtures import Draft
+
+os.environ["ONNX_WGSL_TUNING"] = "off"  # Whatever the developer has tuned, the tests run the defaults.
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

@@ -49,6 +49,10 @@ def blaming(culprit: str) -> Iterator[None]:
         raise
 
 
+class TuningWarning(UserWarning):
+    """What `tune` stored cannot be used, so the defaults are."""
+
+
 def require(condition: object, message: str) -> None:
     """Refuse an argument unless `condition` holds."""
     if not condition:

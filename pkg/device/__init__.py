@@ -18,6 +18,17 @@ class Platform(Protocol):
     async def fetch(self, url: str, progress: Progress) -> Download:
         """Raises OSError on a failure."""
 
+    def set_aside(self, data: bytes) -> Download | None:
+        """A copy that takes no memory, where this platform has a disk with room for it."""
+
+    async def remember(self, name: str, data: bytes) -> None:
+        """Keep a small file for later runs of the program. Raises OSError on a failure."""
+
+    async def recall(self, name: str) -> bytes | None: ...
+
+    def location(self, name: str) -> str:
+        """Where that file is, in words for a user."""
+
 
 def platform() -> Platform:
     """Imported on first use, because loading wgpu takes a while."""

@@ -116,6 +116,25 @@ async def fetch(url: str, progress: Progress) -> Download:
         report.destroy()
 
 
+def set_aside(data: bytes) -> Download | None:
+    return None
+
+
+def location(name: str) -> str:
+    return f"{name}, in this site's Cache Storage"
+
+
+async def recall(name: str) -> bytes | None:
+    if blocking.get() and not can_run_sync():
+        return None
+    data = await _wait(lambda: _script("storage.js").recall(name), OSError)
+    return None if data is None else bytes(data.to_bytes())
+
+
+async def remember(name: str, data: bytes) -> None:
+    await _wait(lambda: _script("storage.js").remember(name, to_js(data)), OSError)
+
+
 class BrowserDevice:
     def __init__(self, adapter: Adapter, device: Any) -> None:
         self.adapter = adapter

@@ -4,8 +4,9 @@ import asyncio
 import os
 import re
 import sys
+import threading
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, wraps
 from http.client import HTTPException
 from tempfile import TemporaryFile
@@ -15,6 +16,7 @@ from urllib.request import urlopen
 import numpy as np
 import wgpu
 
+from ..cache import cache_folder
 from ..dtypes import Array
 from ..errors import DeviceError
 from .protocol import (
@@ -99,13 +101,18 @@ def _ranked() -> list[Any]:
     return sorted(wgpu.gpu.enumerate_adapters_sync(), key=rank)
 
 
+def advice() -> str:
+    """For a user whose GPU is not among the adapters."""
+    return _ADVICE.get(sys.platform, _ADVICE["linux"])
+
+
 async def adapters() -> list[Adapter]:
     return [_describe(adapter) for adapter in _ranked()]
 
 
 async def open_device(choice: str | None, baseline: bool) -> "NativeDevice":
     if not _ranked():
-        raise DeviceError(f"no WebGPU adapter was found. {_ADVICE.get(sys.platform, _ADVICE['linux'])}")
+        raise DeviceError(f"no WebGPU adapter was found. {advice()}")
     found = {f"{about.name} ({about.backend})": it for about, it in zip(await adapters(), _ranked(), strict=True)}
     if choice == "low-power":
         return NativeDevice(min(_ranked(), key=lambda it: it.info["adapter_type"] != "IntegratedGPU"), baseline)
@@ -116,28 +123,59 @@ async def open_device(choice: str | None, baseline: bool) -> "NativeDevice":
 
 
 class _Spooled:
-    def __init__(self, url: str, progress: Progress) -> None:
+    def __init__(self, pieces: Iterable[bytes]) -> None:
         self._file = TemporaryFile()  # noqa: SIM115 - it lives as long as this object
         weakref.finalize(self, self._file.close)
-        self.size = 0
-        try:
-            with urlopen(url, timeout=60) as response:
-                total = response.length
-                while piece := response.read(1 << 20):
-                    self.size += self._file.write(piece)
-                    progress(url, self.size, total)
-        except HTTPException as error:
-            raise OSError(repr(error)) from error
-        if self.size < (total or 0):
-            raise OSError(f"the connection closed after {self.size:,} of {total:,} bytes")
+        self._reading = threading.Lock()
+        self.size = sum(map(self._file.write, pieces))
+        self._file.flush()
 
     def read(self, offset: int, length: int) -> Array:
-        self._file.seek(offset)
-        return np.frombuffer(self._file.read(length), np.uint8)
+        with self._reading:
+            self._file.seek(offset)
+            return np.frombuffer(self._file.read(length), np.uint8)
+
+
+def _arriving(url: str, progress: Progress) -> Iterator[bytes]:
+    done = 0
+    try:
+        with urlopen(url, timeout=60) as response:
+            total = response.length
+            while piece := response.read(1 << 20):
+                yield piece
+                progress(url, done := done + len(piece), total)
+    except HTTPException as error:
+        raise OSError(repr(error)) from error
+    if done < (total or 0):
+        raise OSError(f"the connection closed after {done:,} of {total:,} bytes")
 
 
 async def fetch(url: str, progress: Progress) -> Download:
-    return _Spooled(url, progress) if blocking.get() else await asyncio.to_thread(_Spooled, url, progress)
+    pieces = _arriving(url, progress)
+    return _Spooled(pieces) if blocking.get() else await asyncio.to_thread(_Spooled, pieces)
+
+
+def set_aside(data: bytes) -> Download | None:
+    try:
+        return _Spooled([data])
+    except OSError:
+        return None
+
+
+def location(name: str) -> str:
+    return str(cache_folder() / name)
+
+
+async def recall(name: str) -> bytes | None:
+    path = cache_folder() / name
+    return path.read_bytes() if path.exists() else None
+
+
+async def remember(name: str, data: bytes) -> None:
+    cache_folder().mkdir(parents=True, exist_ok=True)
+    staged = cache_folder() / f"{name}.{os.getpid()}"  # so that no reader finds half a file
+    staged.write_bytes(data)
+    staged.replace(cache_folder() / name)
 
 
 def _encode(compute: Any, commands: Sequence[Command]) -> None:
@@ -242,7 +280,7 @@ class NativeDevice:
         await self._wait(self._queue.on_submitted_work_done_async)
 
     def destroy(self, buffer: Handle) -> None:
-        if _owner == os.getpid():
+        if _owner and _owner == os.getpid():  # Python clears `_owner` before `os` when it exits.
             buffer.destroy()
 
     async def _wait(self, start: Callable[[], Any]) -> None:

@@ -15,6 +15,7 @@ from ..device.waiting import block
 from ..dtypes import Array
 from ..errors import DeviceError, SoftwareAdapterWarning, require
 from ..layout import round_up
+from . import store
 from .pool import Buffer, Memory, Pool
 from .queue import Queue
 from .schedules import SCHEDULES, Schedule
@@ -41,6 +42,7 @@ class Gpu:
         self.adapter = device.adapter
         self.pipelines = pipelines
         self.schedule = schedule
+        self.tuned: dict[str, store.Choice] = {}
         self.queue = Queue(device, schedule.piece)
         self.pool = Pool(device, self.queue.poison if poison else None)
         # A larger tensor takes several bindings, each a page of its buffer.
@@ -156,7 +158,10 @@ async def _open(settings: Settings) -> Gpu:
         _devices[key] = device, {}
     device, pipelines = _devices[key]
     default = "software" if device.adapter.software else "hardware"
-    return Gpu(device, pipelines, SCHEDULES[schedule or default], settings.poison)
+    opened = Gpu(device, pipelines, SCHEDULES[schedule or default], settings.poison)
+    if os.environ.get("ONNX_WGSL_TUNING") != "off":
+        opened.tuned = await store.load(opened)
+    return opened
 
 
 def gpu() -> Gpu:

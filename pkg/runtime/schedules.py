@@ -16,6 +16,11 @@ class Tile:
     staged: bool = False  # whether operands pass through workgroup memory
 
     @property
+    def name(self) -> str:
+        kind = "staged" if self.staged else "direct"
+        return f"{self.threads_m}x{self.threads_n}x{self.threads_k} threads of {self.rows}x{self.columns}, {kind}"
+
+    @property
     def threads(self) -> int:
         return self.threads_m * self.threads_n * self.threads_k
 
@@ -58,6 +63,7 @@ class AttentionTile:
 class Schedule:
     name: str
     tiles: tuple[Tile, ...]
+    candidates: tuple[Tile, ...]  # further tiles, which a product takes only where `tune` finds them faster
     busy_groups: int  # with fewer workgroups than this, long sums are split
     team: int  # the most invocations that share one sum
     sharing: Sharing
@@ -80,6 +86,17 @@ HARDWARE = Schedule(
         Tile(64, 1, 1, rows=2, columns=4, cost=8),
         Tile(1, 2, 32, rows=4, columns=4, cost=9),
         Tile(1, 2, 32, rows=1, columns=4, cost=21),
+    ),
+    candidates=(
+        Tile(16, 16, 1, rows=8, columns=4, cost=2.3, staged=True),
+        Tile(16, 8, 1, rows=4, columns=8, cost=2.4, staged=True),
+        Tile(8, 8, 1, rows=4, columns=8, cost=2.5, staged=True),
+        Tile(16, 16, 1, rows=4, columns=4, cost=2.8, staged=True),
+        Tile(4, 16, 1, rows=4, columns=4, cost=3.2, staged=True),
+        Tile(8, 8, 1, rows=4, columns=4, cost=3.5),
+        Tile(1, 4, 16, rows=2, columns=4, cost=13),
+        Tile(1, 1, 64, rows=1, columns=4, cost=21),
+        Tile(1, 8, 32, rows=1, columns=4, cost=21),
     ),
     busy_groups=128,
     team=256,
@@ -109,6 +126,14 @@ SOFTWARE = Schedule(
         Tile(1, 8, 1, rows=16, columns=4, cost=3.1),
         Tile(1, 8, 1, rows=4, columns=4, cost=6.7),
         Tile(1, 8, 1, rows=1, columns=4, cost=21),
+    ),
+    candidates=(
+        Tile(8, 1, 1, rows=4, columns=32, cost=2.6),
+        Tile(8, 1, 1, rows=4, columns=16, cost=3),
+        Tile(8, 1, 1, rows=8, columns=8, cost=3.2),
+        Tile(1, 8, 1, rows=8, columns=8, cost=3.4),
+        Tile(1, 8, 1, rows=8, columns=4, cost=4.4),
+        Tile(1, 8, 1, rows=1, columns=8, cost=20),
     ),
     busy_groups=1,
     team=1,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..dtypes import float32
+from ..errors import DeviceError
 from ..kernels import launch
 from ..runtime.gpu import Gpu, connect, lock
 from ..tensor import Tensor, empty, wrap
@@ -49,4 +50,6 @@ def _chains(x: Tensor, threads: int) -> Tensor:
 
 async def _best(job: Job) -> float:
     await job.run()
-    return min([await job.seconds() for _ in range(_TRIES)])
+    if times := [seconds for _ in range(_TRIES) if (seconds := await job.seconds())]:
+        return min(times)
+    raise DeviceError("this adapter's timestamps stand still. With the `baseline` setting, the host's clock is used.")
