@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
+from .compat import OnnxRuntimeMethods, Providers, RunOptions, SessionOptions
 from .device.protocol import Progress
 from .device.waiting import block
 from .errors import Error, InputError, require
@@ -11,37 +12,59 @@ from .execution.program import Program
 from .execution.transfer import detach, read
 from .feeds import as_value
 from .model.graph import OURS, Node, ValueInfo
+from .model.origin import Origin
 from .model.reader import read_graph
 from .model.sources import Source, load
 from .ops.binding import check_supported
 from .ops.registry import INTERNAL
 from .passes import optimize
 from .passes.folding import prune
+from .printing import session_line, session_table
 from .runtime.gpu import connect, lock
 from .tensor import map_tensors, tensors_in
 
 OVERRIDABLE_SINCE = 4  # before this IR version, every initializer had to be listed as an input
 
 
-class InferenceSession:
+class InferenceSession(OnnxRuntimeMethods):
     """Runs an ONNX model. The first run with each set of input shapes records a plan, and later ones replay it."""
 
-    def __init__(self, source: Source, *, progress: Progress | None = None) -> None:
+    def __init__(
+        self,
+        path_or_bytes: Source,
+        sess_options: SessionOptions | None = None,
+        providers: Providers | None = None,
+        provider_options: Sequence[Mapping[Any, Any]] | None = None,
+        *,
+        progress: Progress | None = None,
+        **ignored: object,
+    ) -> None:
         """Open a model from a path, a URL, bytes or an `onnx.ModelProto`.
 
         During a download, `progress(url, done, total)` is called with counts of bytes. `total` may be None.
+        The other arguments are there for onnxruntime's programs, and change nothing.
         """
-        block(self._open(source, progress), "await InferenceSession.create(source)")
+        block(self._open(path_or_bytes, sess_options, progress), "await InferenceSession.create(source)")
 
     @classmethod
-    async def create(cls, source: Source, *, progress: Progress | None = None) -> Self:
+    async def create(
+        cls,
+        source: Source,
+        sess_options: SessionOptions | None = None,
+        *,
+        progress: Progress | None = None,
+        **_: object,
+    ) -> Self:
         """The async form of the constructor, which works in every browser."""
         session = cls.__new__(cls)
-        await session._open(source, progress)
+        await session._open(source, sess_options, progress)
         return session
 
-    async def _open(self, source: Source, progress: Progress | None) -> None:
+    async def _open(self, source: Source, options: SessionOptions | None, progress: Progress | None) -> None:
+        source = source.SerializeToString() if hasattr(source, "SerializeToString") else source
         model, external = await load(source, progress)
+        self._describe(model, options)
+        self._origin = Origin(source)
         self.gpu = await connect()
         with lock, self.gpu.active():
             graph = read_graph(model, external)
@@ -73,6 +96,7 @@ class InferenceSession:
         self,
         output_names: Sequence[str] | None,
         input_feed: Mapping[str, Any],
+        run_options: RunOptions | None = None,
         *,
         on_gpu: bool = False,
         donate: Collection[str] = (),
@@ -86,13 +110,15 @@ class InferenceSession:
         They cannot be used afterwards.
         """
         return block(
-            self.run_async(output_names, input_feed, on_gpu=on_gpu, donate=donate), "await session.run_async(...)"
+            self.run_async(output_names, input_feed, run_options, on_gpu=on_gpu, donate=donate),
+            "await session.run_async(...)",
         )
 
     async def run_async(
         self,
         output_names: Sequence[str] | None,
         input_feed: Mapping[str, Any],
+        run_options: RunOptions | None = None,
         *,
         on_gpu: bool = False,
         donate: Collection[str] = (),
@@ -100,6 +126,9 @@ class InferenceSession:
         """The async form of `run`, which works in every browser."""
         if self._closed:
             raise Error("this session is closed")
+        if run_options is not None:
+            require(hasattr(run_options, "terminate"), "`run_options` takes RunOptions. For a callback, await the run.")
+            require(not run_options.terminate, "the run was not started, since `run_options.terminate` is set")
         program = self._program(tuple(output_names or self._graph.outputs), on_gpu)
         values = self._checked(input_feed)
         for name in donate:
@@ -128,6 +157,16 @@ class InferenceSession:
         if hasattr(self, "gpu"):
             self.gpu.pool.release()  # its weights free themselves, but what its runs borrowed is idle
 
+    def __repr__(self) -> str:
+        return session_line(self)
+
+    def _repr_html_(self) -> str:
+        return session_table(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle names the model, and opens it again on the adapter of the process that loads it."""
+        return InferenceSession, (self._origin.source(), self._options)
+
     def __enter__(self) -> Self:
         return self
 
@@ -152,7 +191,9 @@ class InferenceSession:
                 raise InputError(f"the model has no output {name!r}. Its outputs are {self._graph.outputs}.")
             graph = replace(self._graph, outputs=list(wanted))
             if not on_gpu:  # as part of the graph, the change to NumPy's layout can fuse with the last kernel
-                exports = [Node("Export", [name], [name + OURS], domain=INTERNAL, name=name) for name in wanted]
+                exports = [
+                    Node("Export", [name], [name + OURS], domain=INTERNAL, name=name) for name in wanted
+                ]
                 graph = replace(graph, nodes=graph.nodes + exports, outputs=[node.outputs[0] for node in exports])
             program = self._programs[wanted, on_gpu] = Program(prune(graph), self.gpu)
         return program
