@@ -93,6 +93,11 @@ def _note_open_sizes(declared: Sequence[ValueInfo], fixed_inputs: set[str], fixe
         errors.print(plain(f"note: taking 1 for the unnamed sizes of {', '.join(names)}. Choose with --shape."))
 
 
+def arrays_in(results: Sequence[Any]) -> list[Array]:
+    """With sequences spread out, and without absent optionals."""
+    return [x for it in results if it is not None for x in (it if isinstance(it, list) else [it])]
+
+
 def describe(gpu: Gpu) -> str:
     kind = ", software" if gpu.adapter.software else ""
     return f"{gpu.adapter.name} ({gpu.adapter.backend}{kind}), {gpu.schedule.name} schedule"

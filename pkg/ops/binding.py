@@ -1,7 +1,8 @@
 """A node joined to its operator's function, and checked against the operator's signature."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from inspect import Parameter
 from typing import Any
 
@@ -17,6 +18,9 @@ from .registry import MICROSOFT, find
 
 # ONNX Runtime's layout optimizer moves standard operators here, with channels last in their first input and output.
 CHANNELS_LAST = "com.ms.internal.nhwc"
+
+# While set, this is told of each node that is called, and of its results.
+observer: ContextVar[Callable[[Node, Sequence[Value]], None] | None] = ContextVar("observer", default=None)
 
 _ATTRIBUTE_TYPES: dict[str, Any] = {"int": int, "float": float | int, "string": str, "tensor": Tensor}
 
@@ -157,4 +161,6 @@ class BoundNode:
             check_shape(tensor.shape)
         if self._node.domain == CHANNELS_LAST and results[0].ndim > 1:
             results[0] = results[0].moveaxis(1, -1)
+        if observe := observer.get():
+            observe(self._node, results)
         return {name: value for name, value in zip(self._node.outputs, results, strict=False) if name}

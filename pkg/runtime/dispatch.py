@@ -29,6 +29,11 @@ class Kernel:
     def source(self) -> str:
         return self.shader.source
 
+    def to_dict(self) -> dict[str, object]:
+        """In the types of JSON, without the source."""
+        figures = {"workgroups": self.groups, "bytes_bound": self.bytes_bound, "multiply_adds": self.multiply_adds}
+        return {"kernel": self.name, "nodes": list(self.nodes), **figures}
+
 
 @dataclass(frozen=True)
 class Dispatch:

@@ -26,17 +26,7 @@ class KernelTime:
     arithmetic_share: float | None
 
     def to_dict(self) -> dict[str, Any]:
-        return {
-            "kernel": self.kernel.name,
-            "nodes": list(self.kernel.nodes),
-            "calls": self.calls,
-            "seconds": self.seconds,
-            "workgroups": self.kernel.groups,
-            "bytes_bound": self.kernel.bytes_bound,
-            "multiply_adds": self.kernel.multiply_adds,
-            "bandwidth_share": self.bandwidth_share,
-            "arithmetic_share": self.arithmetic_share,
-        }
+        return vars(self) | self.kernel.to_dict()
 
 
 @dataclass(frozen=True)
