@@ -12,6 +12,8 @@ from examples.chat import Conversation
 from onnx_wgsl.execution.recording import Recording
 from onnx_wgsl.tools.departure import first_departure
 from onnx_wgsl.tools.distance import relative_error
+from tests_native.models import model as small_model
+from tests_native.models import normal
 
 SCHEDULES = pytest.mark.parametrize("schedule", ["hardware", "software"])
 
@@ -78,3 +80,15 @@ def test_a_donated_cache_gives_the_same_logits_and_keeps_the_past(past, new, sch
     assert relative_error(logits, want_logits) < 1e-4
     for got, want in zip(present, want_present, strict=True):
         assert relative_error(got[:, :, : past + new], want[:, :, : past + new]) < 1e-4
+
+
+def test_a_very_large_weight_is_never_on_the_gpu_twice():
+    weight, x = normal(256, 40_000), normal(1, 256)
+    pool = ow.gpu().pool
+    pool.trim()
+    pool.tally.peak = before = pool.held
+    with ow.InferenceSession(
+        small_model("(float[1, 256] x) => (float[1, n] y) { y = MatMul(x, w) }", w=weight)
+    ) as session:
+        assert relative_error(session.run(None, {"x": x})[0], x @ weight) < 1e-5
+    assert pool.peak - before < 1.1 * weight.nbytes

@@ -16,7 +16,10 @@ from .extent import check_extent, standard_domain
 from .graph import OURS, Graph, Node, ValueInfo, in_order
 from .proto import Message
 from .signatures import newest_opset
-from .tensors import ExternalData, read_sparse_tensor, read_tensor
+from .tensors import ExternalData, column_major, read_sparse_tensor, read_tensor
+
+# Bytes. The GPU reorders a weight faster than the host does, but holds it twice meanwhile.
+LARGEST_REPACKED = 32 << 20
 
 # AttributeProto.AttributeType, and the field that holds each.
 _ATTRIBUTE_FIELDS = {
@@ -82,7 +85,10 @@ class _Reader:
         check_extent(model.graph, self._functions)
 
     def graph(self, proto: Message, scope: _Scope) -> Graph:
-        constants: dict[str, Value] = {scope.name(it.name): self._tensor(it) for it in proto.initializer}
+        factors = {name for node in proto.node if node.op_type == "MatMul" for name in node.input[1:]}
+        constants: dict[str, Value] = {
+            scope.name(it.name): self._tensor(it, read_by_column=it.name in factors) for it in proto.initializer
+        }
         for sparse in proto.sparse_initializer:
             constants[scope.name(sparse.values.name)] = _placed(read_sparse_tensor(sparse, self._external))
         inputs, outputs = ([scope.name(it.name) for it in values] for values in (proto.input, proto.output))
@@ -98,8 +104,9 @@ class _Reader:
         declared = {scope.name(it.name): describe(it.name, it.type) for it in (*proto.output, *proto.input)}
         return Graph(nodes, inputs, outputs, constants, declared)
 
-    def _tensor(self, proto: Message) -> Tensor:
-        return _placed(read_tensor(proto, self._external))
+    def _tensor(self, proto: Message, read_by_column: bool = False) -> Tensor:
+        tensor = read_tensor(proto, self._external)
+        return _placed(column_major(tensor) if read_by_column and tensor.nbytes > LARGEST_REPACKED else tensor)
 
     def _nodes(self, protos: Iterable[Message], scope: _Scope) -> Iterator[Node]:
         for proto in protos:

@@ -69,6 +69,14 @@ def read_tensor(proto: Message, external: ExternalData) -> Tensor:
     return constant_from_bytes(data, dtype, Layout.dense(shape))
 
 
+def column_major(tensor: Tensor) -> Tensor:
+    """A matrix that is still on the host, stored column by column. Anything else stays as it is."""
+    if tensor.ndim != 2 or (bits := tensor.raw.on_host()) is None:
+        return tensor
+    data = np.ascontiguousarray(bits.T).reshape(-1).view(np.uint8)
+    return constant_from_bytes(data, tensor.dtype, Layout.dense(tensor.shape, (1, 0)))
+
+
 def read_sparse_tensor(proto: Message, external: ExternalData) -> Tensor:
     values, indices = read_tensor(proto.values, external), read_tensor(proto.indices, external).on_host()
     with blaming(f"the sparse tensor {proto.values.name!r}"):
