@@ -27,7 +27,8 @@ from .distance import relative_error
 ModelFile = str | os.PathLike[str] | bytes
 
 TOLERANCE = 1e-4
-NARROW_TOLERANCE = 2e-3  # two steps of float16
+NARROW_TOLERANCE = 5e-3  # a few steps of float16, since ONNX Runtime may pass float32 from one node to the next
+CASCADING_TOLERANCE = 0.02  # a few steps of int8, for a node that rounds its own state again and again
 _NO_ASYNC_FORM = "a native Python, where ONNX Runtime is"
 
 
@@ -95,7 +96,7 @@ def compare_nodes(
 
 
 def first_departure(source: ModelFile, feeds: Mapping[str, Any], tolerance: float | None = None) -> Comparison | None:
-    """The first output whose error is above `tolerance`: by default 1e-4, 2e-3 in float16, and 0 for integers."""
+    """The first output whose error is above `tolerance`: by default 1e-4, 5e-3 in float16, and 0 for integers."""
     comparisons = compare_nodes(source, feeds)
     return next((it for it in comparisons if (it.departs if tolerance is None else it.error > tolerance)), None)
 
@@ -112,12 +113,17 @@ def _run(node: Node, inputs: Mapping[str, Value]) -> dict[str, Value]:
     return dict(zip(outputs, block(program.run(inputs), _NO_ASYNC_FORM), strict=True))
 
 
+def _tolerance(node: Node, result: Value) -> float:
+    if node.op_type == "DynamicQuantizeLSTM":
+        return CASCADING_TOLERANCE
+    dtype = next((tensor.dtype for tensor in tensors_in([result])), None)
+    return NARROW_TOLERANCE if dtype is float16 else TOLERANCE if dtype and dtype.kind == "float" else 0
+
+
 def _compared(node: Node, name: str, result: Value, want: Any) -> Comparison:
     got = map_tensors(Tensor.numpy, result)
     got_items, want_items = ([] if it is None else it if isinstance(it, list) else [it] for it in (got, want))
     described = (", ".join(f"{x.dtype}{list(x.shape)}" for x in it) or "absent" for it in (got_items, want_items))
     errors = map(relative_error, got_items, want_items) if len(got_items) == len(want_items) else [inf]
-    dtype = next((tensor.dtype for tensor in tensors_in([result])), None)
-    tolerance = NARROW_TOLERANCE if dtype is float16 else TOLERANCE if dtype and dtype.kind == "float" else 0
     got_text, want_text = described
-    return Comparison(node.label, name, got_text, want_text, max(errors, default=0), tolerance)
+    return Comparison(node.label, name, got_text, want_text, max(errors, default=0), _tolerance(node, result))
