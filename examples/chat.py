@@ -1,8 +1,8 @@
 """Chat with a 4-bit language model, whose cache stays on the GPU. Words appear as they are chosen.
 
-pip install "tokenizers>=1"
-python -m benchmarks.export smollm2 smollm2
-python examples/chat.py smollm2
+Install `tokenizers>=1`. The folder is what onnxruntime-genai's model builder writes.
+
+    python examples/chat.py "$(scripts/export smollm2)"
 """
 
 import json

@@ -1,7 +1,8 @@
 """Name what a picture shows.
 
-python -m benchmarks.export resnet50 resnet50    # or any folder with model.onnx and config.json
-python examples/classify.py resnet50 cat.jpg
+The folder holds an ImageNet classifier's model.onnx and config.json.
+
+    python examples/classify.py "$(scripts/export resnet50)" cat.jpg
 """
 
 import json

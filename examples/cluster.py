@@ -16,7 +16,7 @@ import onnx_wgsl as ow
 
 
 def score_batch(session: ow.InferenceSession, batch: np.ndarray) -> np.ndarray:
-    return session.run(None, {session.get_inputs()[0].name: batch})[0]
+    return np.asarray(session.run(None, {session.get_inputs()[0].name: batch})[0])
 
 
 def score(client: Client, session: ow.InferenceSession, rows: np.ndarray, batch_size: int = 256) -> np.ndarray:

@@ -1,7 +1,8 @@
 """Find the lines of a file that are nearest in meaning to a question.
 
-pip install huggingface-hub "tokenizers>=1"
-python examples/search.py "Where does my cat sleep?" notes.txt
+Install `huggingface-hub` and `tokenizers>=1`.
+
+    python examples/search.py "Where does my cat sleep?" notes.txt
 """
 
 import sys

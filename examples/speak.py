@@ -1,7 +1,8 @@
 """Speak a sentence to a WAV file, with a Piper voice. The program espeak-ng turns the text into phonemes.
 
-pip install huggingface-hub
-python examples/speak.py "Hello from the graphics card" hello.wav
+Install that and `huggingface-hub`.
+
+    python examples/speak.py "Hello from the graphics card" hello.wav
 """
 
 import json

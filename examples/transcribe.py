@@ -1,8 +1,8 @@
 """Write down up to 30 seconds of English from a 16-bit WAV file. Whisper's two models are chained on the GPU.
 
-pip install huggingface-hub "tokenizers>=1"
-python -m benchmarks.export whisper whisper
-python examples/transcribe.py whisper hello.wav
+Install `huggingface-hub` and `tokenizers>=1`.
+
+    python examples/transcribe.py "$(scripts/export whisper)" hello.wav
 """
 
 import json

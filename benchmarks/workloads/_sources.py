@@ -20,13 +20,17 @@ def downloaded(repository: str, file: str) -> Callable[[Weights], Path]:
 
 
 def exported(name: str, file: str = "model.onnx") -> Callable[[Weights], Path]:
-    """A file that the function `name` in benchmarks/export.py writes."""
+    return lambda _: exported_folder(name) / file
+
+
+def exported_folder(name: str) -> Path:
+    """What the function `name` in benchmarks/export.py writes."""
 
     def export(folder: Path) -> None:
         environment = os.environ | {"PYTHONPATH": str(cached("exporters", _install_exporters))}
         _python("benchmarks.export", name, str(folder), environment=environment)
 
-    return lambda _: cached(f"model-{name}", export) / file
+    return cached(f"model-{name}", export)
 
 
 def _install_exporters(folder: Path) -> None:

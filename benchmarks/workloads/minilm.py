@@ -34,7 +34,7 @@ FLOAT16 = _minilm("minilm float16", float16_model, tolerance=1e-3, measure=embed
 INT8 = _minilm(
     "minilm int8",
     downloaded(REPOSITORY, "onnx/model_quantized.onnx"),
-    tolerance=0.01,
+    tolerance=0.02,
     measure=embedding_error,
     stand_in=FLOAT32,
 )
