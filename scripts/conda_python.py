@@ -11,11 +11,11 @@ def interpreter(prefix: Path) -> Path:
     return prefix / ("python.exe" if os.name == "nt" else "bin/python")
 
 
-def install_python(prefix: Path, version: str = "*") -> Path:
-    """By default the newest."""
+def install_python(prefix: Path, version: str) -> Path:
+    """`version` is a pattern such as "3.11.*". The newest that matches is installed."""
 
     async def install() -> None:
-        wanted = [f"python={version}", "pip"]
+        wanted = [f"python {version}", "pip"]
         packages = await rattler.solve(["conda-forge"], wanted, virtual_packages=rattler.VirtualPackage.detect())
         await rattler.install(packages, prefix, show_progress=False)
 

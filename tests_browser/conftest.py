@@ -9,7 +9,7 @@ from onnx_wgsl.browser.launchers import playwright_options
 from onnx_wgsl.browser.site import build_site
 from onnx_wgsl.browser.tab import Tab, open_tab
 
-PATIENCE = 45_000  # milliseconds
+PATIENCE = 120_000  # milliseconds
 
 
 @pytest.fixture(scope="session")

@@ -23,7 +23,7 @@ def run(folder: Path, *command: str | Path, **variables: str) -> str:
     return done.stdout
 
 
-@pytest.fixture(scope="module", params=["3.11", "*"], ids=["oldest", "newest"])
+@pytest.fixture(scope="module", params=["3.11.*", "*"], ids=["oldest", "newest"])
 def python(request: pytest.FixtureRequest, tmp_path_factory: pytest.TempPathFactory) -> Path:
     return install_python(tmp_path_factory.mktemp("python"), request.param)
 

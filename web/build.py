@@ -58,7 +58,7 @@ def main(
             build_jupyterlite(folder / "jupyter", build_wheel(Path(scratch)))
     print(f"Built {folder}")
     if then_serve:
-        with serve(folder) as url:
+        with serve(folder, isolated=not notebook) as url:  # On an isolated page, JupyterLite loses some replies.
             print(f"Playground  {url}\nHarness     {url}harness.html")
             if notebook:
                 print(f"Notebook    {url}jupyter/notebooks/index.html?path=notebook.ipynb")

@@ -27,7 +27,7 @@ def _compiler() -> Path:
     python, complete = interpreter(prefix), prefix / "complete"
     if not complete.exists():
         print(f"Fetching Python {PYODIDE_PYTHON} and pyodide-build into {prefix}")
-        install_python(prefix, PYODIDE_PYTHON)
+        install_python(prefix, f"{PYODIDE_PYTHON}.*")
         subprocess.run([python, "-I", "-m", "pip", "install", "--quiet", f"pyodide-build=={PYODIDE_BUILD}"], check=True)
         complete.touch()
     return python

@@ -26,9 +26,8 @@ def build_jupyterlite(folder: Path, wheel: Path) -> Path:
     with tempfile.TemporaryDirectory() as scratch:
         local_pyodide(Path(scratch, "static", "pyodide"))  # where JupyterLite looks for one
         options = {"output-dir": folder, "contents": NOTEBOOK, "piplite-wheels": wheel}
-        command = [_jupyterlite_python(), "-I", "-m", "jupyterlite_core", "build", "--no-sourcemaps"]
-        command += [f"--{name}={path.absolute()}" for name, path in options.items()]
-        downloads.run(command, Path(scratch))
+        flags = ["--no-sourcemaps", *(f"--{name}={path.absolute()}" for name, path in options.items())]
+        downloads.run([_jupyterlite_python(), "-I", "-m", "jupyterlite_core", "build", *flags], Path(scratch))
     return folder
 
 
@@ -61,8 +60,8 @@ def _kernel_wheels(known: dict[str, Any]) -> list[Path]:
             yield from pins(*known[name]["depends"])
 
     def fetch(folder: Path) -> None:
-        download = [*PIP, "download", "--no-deps", "--only-binary=:all:", *downloads.PYODIDE_TARGET, "--dest", folder]
-        downloads.run([*download, COMM, *set(pins("micropip", "ipython", "jedi"))])
+        download = [*PIP, "download", "--no-deps", "--only-binary=:all:", *downloads.PYODIDE_TARGET]
+        downloads.run([*download, "--dest", folder, COMM, *set(pins("micropip", "ipython", "jedi"))])
 
     return sorted(cached(f"kernel-wheels-{downloads.PYODIDE}", fetch).glob("*.whl"))
 

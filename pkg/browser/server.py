@@ -19,11 +19,13 @@ def serve(
     site: Path,
     files: Mapping[str, Path] = {},
     endpoints: Mapping[str, Callable[[bytes], bytes]] = {},
+    isolated: bool = True,
 ) -> Iterator[str]:
     """Serve `site`, and yield its URL, which ends in a slash.
 
     `files` maps names at the top of the site to files or folders elsewhere, and may change meanwhile. `endpoints` maps
     names to functions that answer a POST. The URL holds a secret, which keeps out other pages and other local users.
+    An `isolated` page gets precise timers and WebAssembly threads.
     """
     prefix = f"/{secrets.token_urlsafe(16)}/"
 
@@ -58,9 +60,9 @@ def serve(
             self.wfile.write(body)
 
         def end_headers(self) -> None:
-            # An isolated page gets precise timers and WebAssembly threads.
-            self.send_header("Cross-Origin-Opener-Policy", "same-origin")
-            self.send_header("Cross-Origin-Embedder-Policy", "require-corp")
+            if isolated:
+                self.send_header("Cross-Origin-Opener-Policy", "same-origin")
+                self.send_header("Cross-Origin-Embedder-Policy", "require-corp")
             self.send_header("Cache-Control", "no-store")
             super().end_headers()
 

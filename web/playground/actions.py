@@ -83,8 +83,8 @@ def _distinct(kernels: Iterable[Kernel]) -> list[Result]:
 
 async def _bicubic(pixels: Array, scale: float) -> Array:
     """Pillow's filter, which browsers lack."""
-    options = {"mode": "cubic", "cubic_coeff_a": -0.5, "exclude_outside": 1, "antialias": int(scale < 1)}
-    resized = ow.ops.Resize(ow.Tensor(pixels).astype("float32"), scales=np.float32([scale, scale, 1]), **options)
+    x, scales = ow.Tensor(pixels).astype("float32"), [scale, scale, 1.0]
+    resized = ow.ops.Resize(x, scales=scales, mode="cubic", cubic_coeff_a=-0.5, exclude_outside=1, antialias=1)
     return await ow.ops.Round(ow.ops.Clip(resized, 0, 255)).astype("uint8").numpy_async()
 
 
