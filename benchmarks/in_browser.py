@@ -9,7 +9,9 @@ import numpy as np
 from pyodide.code import run_js
 from pyodide.ffi import jsnull, to_js
 
-from .race import Provider, Race, Result, Run, run_race
+from onnx_wgsl.tools.race import Provider, Run
+
+from .race import Race, Result, run_race
 from .trial import Array, Trial
 
 

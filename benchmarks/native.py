@@ -8,9 +8,11 @@ from multiprocessing import get_context
 from typing import Any, TypeVar
 
 import onnxruntime
-import onnxruntime_ep_webgpu
 
-from .race import Provider, Race, Result, Run, run_race
+from onnx_wgsl.tools import peer
+from onnx_wgsl.tools.race import Provider, Run
+
+from .race import Race, Result, run_race
 from .trial import Array, Trial
 
 T = TypeVar("T")
@@ -26,26 +28,13 @@ def race_natively(race: Race) -> Result:
 
 
 def _race_here(race: Race) -> Result:
-    onnxruntime.set_default_logger_severity(3)  # Errors only.
-    onnxruntime.register_execution_provider_library("webgpu", onnxruntime_ep_webgpu.get_library_path())
+    peer.load_plugin()
     return asyncio.run(run_race(race, _open_peer, time.thread_time))
 
 
 async def _open_peer(trial: Trial, provider: Provider) -> Run:
-    name = onnxruntime_ep_webgpu.get_ep_name() if provider == "webgpu" else "CPUExecutionProvider"
-    devices = [device for device in onnxruntime.get_ep_devices() if device.ep_name == name]
-    if not devices:
-        raise RuntimeError(f"ONNX Runtime found no device for its {name}")
-    options = onnxruntime.SessionOptions()
-    options.add_provider_for_devices(devices[:1], {})
-    session = onnxruntime.InferenceSession(trial.model, options, enable_fallback=False)
-    if trial.cache.inputs:
-        return _with_cache(session, trial, provider)
-
-    async def run() -> list[Array]:
-        return list(session.run(None, trial.feeds))
-
-    return run
+    session = peer.open_session(trial.model, provider)
+    return _with_cache(session, trial, provider) if trial.cache.inputs else peer.runner(session, trial.feeds)
 
 
 def _with_cache(session: Any, trial: Trial, provider: Provider) -> Run:

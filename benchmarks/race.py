@@ -1,19 +1,17 @@
 """One race, the same natively and in a browser."""
 
 import statistics
-import time
 import types
 from collections.abc import Awaitable, Callable, Coroutine, Generator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
 import onnx_wgsl as ow
+from onnx_wgsl.tools.race import Provider, Run, Side, time_sides
 
 from .trial import Array, Cache, Feeds, Trial
 
-Provider = Literal["webgpu", "cpu"]
-Run = Callable[[], Coroutine[Any, None, Sequence[Array]]]  # One run of a trial.
 OpenPeer = Callable[[Trial, Provider], Awaitable[Run]]
 Clock = Callable[[], float]
 
@@ -62,28 +60,27 @@ def runner(session: ow.InferenceSession, feeds: Feeds, cache: Cache) -> Run:
 async def run_race(race: Race, open_peer: OpenPeer, host_clock: Clock) -> Result:
     """Call this in a new process or browser, so that the first runs find nothing compiled."""
     trial = race.trial
-    # This also loads the peer's code, which is no more part of its first run than our imports are of ours.
-    cpu = await _cpu_seconds(await open_peer(trial, "cpu"), race.runs)
-
     ow.configure(schedule=race.schedule, baseline=trial.baseline)
-    start = time.perf_counter()
-    run = runner(await ow.InferenceSession.create(trial.model), trial.feeds, trial.cache)
-    outputs = await run()
-    ours_first = time.perf_counter() - start
-    trial.check("onnx-wgsl", outputs)
+    peer_trial = trial
 
-    gpu = await ow.connect()
-    peer_trial = race.stand_in if race.stand_in and gpu.adapter.software else trial
-    start = time.perf_counter()
-    run_peer = await open_peer(peer_trial, "webgpu")
-    peer_outputs = await run_peer()
-    peer_first = time.perf_counter() - start
-    replace(peer_trial, tolerance=peer_trial.peer_tolerance).check("ONNX Runtime", peer_outputs)
+    async def open_ours() -> Run:
+        nonlocal peer_trial
+        session = await ow.InferenceSession.create(trial.model)
+        peer_trial = race.stand_in if race.stand_in and session.gpu.adapter.software else trial
+        return runner(session, trial.feeds, trial.cache)
 
-    ours, peer = [], []
-    for _ in range(race.runs):
-        ours.append(await _seconds(run()))
-        peer.append(await _seconds(run_peer()))
+    def check(side: Side, outputs: Sequence[Array]) -> None:
+        if side == "ours":
+            trial.check("onnx-wgsl", outputs)
+        elif side == "webgpu":
+            replace(peer_trial, tolerance=peer_trial.peer_tolerance).check("ONNX Runtime", outputs)
+
+    timings = await time_sides(
+        {"ours": open_ours, "webgpu": lambda: open_peer(peer_trial, "webgpu"), "cpu": lambda: open_peer(trial, "cpu")},
+        race.runs,
+        check,
+    )
+    run, gpu = timings["ours"].run, await ow.connect()
     host = [await _busy_seconds(run(), host_clock) for _ in range(race.runs)]
     with ow.watch() as kernels:
         trial.check("a replay in onnx-wgsl", await run())
@@ -94,29 +91,17 @@ async def run_race(race: Race, open_peer: OpenPeer, host_clock: Clock) -> Result
         adapter=f"{gpu.adapter.name}, {gpu.adapter.backend}",
         software=gpu.adapter.software,
         schedule=gpu.schedule.name,
-        ours=statistics.median(ours),
-        peer=statistics.median(peer),
-        cpu=cpu,
-        ours_first=ours_first,
-        peer_first=peer_first,
+        ours=timings["ours"].median,
+        peer=timings["webgpu"].median,
+        cpu=timings["cpu"].median,
+        ours_first=timings["ours"].first,
+        peer_first=timings["webgpu"].first,
         host=statistics.median(host),
         dispatches=len(kernels),
         bytes_bound=sum(kernel.bytes_bound for kernel in kernels),
         peak_bytes=gpu.pool.peak,
         shaders=len(gpu.pipelines),
     )
-
-
-async def _cpu_seconds(run: Run, runs: int) -> float:
-    """Timed apart, since the CPU provider's threads keep spinning after a run and would slow a software adapter."""
-    await run()
-    return statistics.median([await _seconds(run()) for _ in range(runs)])
-
-
-async def _seconds(work: Awaitable[object]) -> float:
-    start = time.perf_counter()
-    await work
-    return time.perf_counter() - start
 
 
 @types.coroutine
