@@ -191,9 +191,7 @@ class InferenceSession(OnnxRuntimeMethods):
                 raise InputError(f"the model has no output {name!r}. Its outputs are {self._graph.outputs}.")
             graph = replace(self._graph, outputs=list(wanted))
             if not on_gpu:  # as part of the graph, the change to NumPy's layout can fuse with the last kernel
-                exports = [
-                    Node("Export", [name], [name + OURS], domain=INTERNAL, name=name) for name in wanted
-                ]
+                exports = [Node("Export", [name], [name + OURS], domain=INTERNAL, name=name) for name in wanted]
                 graph = replace(graph, nodes=graph.nodes + exports, outputs=[node.outputs[0] for node in exports])
             program = self._programs[wanted, on_gpu] = Program(prune(graph), self.gpu)
         return program

@@ -4,6 +4,7 @@ import io
 import os
 import sys
 import traceback
+import warnings
 from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
@@ -55,6 +56,7 @@ async def main() -> None:
 
     script = await _fetch_files()
     before, sys.argv = _versions(), [script.name]
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     _post(status="Running")
     failed = False
     with redirect_stdout(_Stream(lambda it: _post(text=it))), redirect_stderr(_Stream(lambda it: _post(warning=it))):
