@@ -251,7 +251,7 @@ class NativeDevice:
     @_checked
     def _take_mapped(self, staging: Handle, size: int) -> Array:
         # If the device has been lost since the mapping, this raises, where reading would abort the process.
-        self._device.create_command_encoder().finish()
+        self._device.create_bind_group_layout(entries=[])
         data = np.array(staging.read_mapped(0, size, copy=False))
         staging.unmap()
         return data
