@@ -60,8 +60,8 @@ def _copy_by_tiles(x: Tensor, order: Sequence[int]) -> Tensor | None:
 
 def copy(x: Tensor, order: Sequence[int] | None = None) -> Tensor:
     """`x` without gaps, its axes stored in `order` from outermost to innermost. Row-major by default."""
-    value = x.raw.on_host() if x.storage.constant and x.size else None
-    if value is None or x.nbytes > max(x.storage.nbytes, HOST_LIMIT):
+    value = x.raw.on_host() if x.storage.constant and 0 < x.nbytes <= max(x.storage.nbytes, HOST_LIMIT) else None
+    if value is None:
         tiled = _copy_by_tiles(x, order or range(x.ndim))
         return writable_copy(x, order) if tiled is None else tiled
     # A constant that has not gone to the GPU yet can go there in the right order.

@@ -1,7 +1,8 @@
 """The bytes behind a tensor."""
 
+import threading
 from collections.abc import Hashable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from ..dtypes import Array
 from ..errors import InputError
@@ -35,6 +36,9 @@ class Storage:
         "verdicts",
         "writers",
     )
+
+    _dropped: ClassVar[list[list["Step"]]] = []
+    _dropping = threading.Lock()
 
     def __init__(self, nbytes: int, host: Array | None = None, *, constant: bool = False, static: bool = False) -> None:
         self.nbytes = nbytes
@@ -80,3 +84,16 @@ class Storage:
     def __del__(self) -> None:
         if self.gpu and self.buffer and not self.constant:
             self.gpu.pool.give_back(self.buffer)
+        if self.writers:
+            self._drop_writers()
+
+    def _drop_writers(self) -> None:
+        """In a loop: a long chain of steps that freed one another would overflow a browser's stack."""
+        self._dropped.append(self.writers)
+        self.writers = []
+        if self._dropping.acquire(blocking=False):
+            try:
+                while self._dropped:
+                    self._dropped.pop()
+            finally:
+                self._dropping.release()
