@@ -82,6 +82,12 @@ class Tensor:
     def __repr__(self) -> str:
         return f"Tensor(shape={self.shape}, dtype={self.dtype})"
 
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """What IPython and notebooks show."""
+        from .printing import tensor_with_values
+
+        printer.text(tensor_with_values(self))
+
     # Views
 
     def viewed(self, layout: Layout) -> "Tensor":
