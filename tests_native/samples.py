@@ -3,6 +3,7 @@
 import ast
 import asyncio
 import re
+import runpy
 import sys
 import textwrap
 from pathlib import Path
@@ -20,7 +21,9 @@ def samples(page: Path, language: str = "python") -> list[str]:
 
 
 def run(page: Path) -> None:
-    namespace = {"__name__": "__main__"}
+    """The samples share a namespace. A file of the page's name in sample_setup/ defines what they take for granted."""
+    setup = ROOT / "tests_native" / "sample_setup" / f"{page.stem}.py"
+    namespace = (runpy.run_path(str(setup)) if setup.exists() else {}) | {"__name__": "__main__"}
     with asyncio.Runner() as runner:
         for sample in samples(page):
             if coroutine := eval(compile(sample, page, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT), namespace):
@@ -28,4 +31,5 @@ def run(page: Path) -> None:
 
 
 if __name__ == "__main__":
+    sys.path.append(str(ROOT))
     run(Path(sys.argv[1]))
