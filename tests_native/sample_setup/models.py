@@ -16,7 +16,6 @@ DECODER = """(int64[1, n] input_ids, int64[1, 8] attention_mask, float[1, 1, 8, 
 }"""
 
 image = normal(1, 3, 32, 32)
-feeds = {"x": image}
 encoder = ow.InferenceSession("model.onnx")
 head = ow.InferenceSession(model("(float[n, 10] features) => (float[n, 10] logits) { logits = Neg(features) }"))
 
