@@ -242,7 +242,7 @@ def Gather(data: Input, indices: Input, *, axis: int = 0, **options: _Unpack[Opt
     """The slices at the given indices along one axis."""
 
 def GatherBlockQuantized(data: Input, indices: Input, scales: Input, zero_points: Input | None = None, *, bits: int = 4, block_size: int = 128, gather_axis: int = 0, quantize_axis: int = 1, **options: _Unpack[Options]) -> Tensor:
-    """Gather from a table that is quantized in blocks. An index that is out of range gives zeros."""
+    """Gather from a table that is quantized in blocks."""
 
 def GatherElements(data: Input, indices: Input, *, axis: int = 0, **options: _Unpack[Options]) -> Tensor:
     """For each index, the element that has it as its coordinate along one axis."""
