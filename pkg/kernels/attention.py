@@ -76,6 +76,8 @@ class Attending:
         fits = len(q) == len(k) == len(v) == 4 and (q[0], q[3]) == (k[0], k[3]) and k[:3] == v[:3]
         require(fits, f"the queries {q}, keys {k} and values {v} do not fit together as [batch, head, token, size]")
         require(k[1] and q[1] % k[1] == 0, f"{q[1]} query heads cannot share {k[1]} key heads")
+        types = [x.dtype for x in (self.q, self.k, self.v)]
+        require(all(it.kind == "float" for it in types), f"attention takes floats, not {', '.join(map(str, types))}")
 
     @property
     def shape(self) -> Shape:
