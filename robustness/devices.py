@@ -1,0 +1,56 @@
+"""Failures of the device, brought about beneath the package, which has to find out by itself."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from onnx_wgsl.runtime.gpu import Gpu
+
+from .building import replaced
+
+IN_BROWSER = sys.platform == "emscripten"
+
+# Calls `action` with the device on which `probe` makes a buffer.
+_WITH_DEVICE = """(probe, action) => {
+  const create = GPUDevice.prototype.createBuffer;
+  GPUDevice.prototype.createBuffer = function (descriptor) { action(this); return create.call(this, descriptor); };
+  try { probe(); } finally { GPUDevice.prototype.createBuffer = create; }
+}"""
+_NEXT_ERROR_IS_OUT_OF_MEMORY = """(device) => {
+  device.popErrorScope = () => {
+    delete device.popErrorScope;
+    return device.popErrorScope().then(() => new GPUOutOfMemoryError("Not enough memory left"));
+  };
+}"""
+
+
+def _in_javascript(gpu: Gpu, action: str) -> None:
+    from pyodide.code import run_js
+
+    run_js(_WITH_DEVICE)(lambda: gpu.pool.create(4) and None, run_js(action))
+
+
+def lose(gpu: Gpu) -> None:
+    if IN_BROWSER:
+        return _in_javascript(gpu, "(device) => device.destroy()")
+    from wgpu.backends.wgpu_native._ffi import lib
+
+    native: Any = gpu.device
+    return lib.wgpuDeviceDestroy(native._device._internal)  # type: ignore[no-any-return]
+
+
+@contextmanager
+def out_of_memory(gpu: Gpu) -> Iterator[None]:
+    """The implementation's own report of it, since a software adapter would take the whole machine's memory first."""
+    if IN_BROWSER:
+        yield _in_javascript(gpu, _NEXT_ERROR_IS_OUT_OF_MEMORY)
+        return
+    import wgpu
+
+    def refuse(**descriptor: Any) -> None:
+        raise wgpu.GPUOutOfMemoryError("Not enough memory left")
+
+    native: Any = gpu.device
+    with replaced(native._device, "create_buffer", refuse):
+        yield
