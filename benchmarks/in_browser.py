@@ -1,13 +1,12 @@
 """Race in Chromium, against onnxruntime-web: the half that runs in Pyodide."""
 
 import time
-from functools import partial
 from typing import Any
 
 import js
 import numpy as np
 from pyodide.code import run_js
-from pyodide.ffi import jsnull, to_js
+from pyodide.ffi import JsException, jsnull, to_js
 
 from onnx_wgsl.tools.race import Provider, Run
 
@@ -16,10 +15,25 @@ from .trial import Array, Trial
 
 
 async def race_here(race: Race, peer_url: str) -> Result:
-    ort = await run_js("(url) => import(url)")(peer_url)
-    ort.env.logLevel = "error"
+    ort = await _import(peer_url)
     ort.env.webgpu.powerPreference = "high-performance"
-    return await run_race(race, partial(_open_peer, ort), time.perf_counter)
+
+    async def open_peer(trial: Trial, provider: Provider) -> Run:
+        try:
+            return await _open_peer(ort, trial, provider)
+        except JsException:
+            if provider != "cpu":
+                raise
+        # The WebGPU bundle leaves some kernels out of its CPU provider.
+        return await _open_peer(await _import(peer_url.replace("ort.webgpu.", "ort.wasm.")), trial, provider)
+
+    return await run_race(race, open_peer, time.perf_counter)
+
+
+async def _import(url: str) -> Any:
+    ort = await run_js("(url) => import(url)")(url)
+    ort.env.logLevel = "error"
+    return ort
 
 
 async def _open_peer(ort: Any, trial: Trial, provider: Provider) -> Run:
