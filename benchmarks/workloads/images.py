@@ -42,7 +42,7 @@ def transposed(shape: tuple[int, ...], filters: int, taps: int, stride: int) -> 
 
 
 def doubled(shape: tuple[int, ...], mode: str) -> Workload:
-    inputs = [feed(1, *shape), None, np.float32([1, 1, 2, 2])]
+    inputs = [feed(1, *shape), None, np.array([1, 1, 2, 2], np.float32)]
     return single(f"image: resize {mode} {'x'.join(map(str, shape))}", "Resize", inputs, {"mode": mode})
 
 

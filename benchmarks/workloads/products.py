@@ -26,7 +26,7 @@ def batched(batch: int, m: int, k: int, n: int) -> Workload:
 
 
 def integer_matmul(m: int, k: int, n: int) -> Workload:
-    inputs = [feed(m, k, dtype="uint8"), weight(k, n, dtype="uint8"), np.uint8(120), np.uint8(128)]
+    inputs = feed(m, k, dtype="uint8"), weight(k, n, dtype="uint8"), np.uint8(120), np.uint8(128)
     return single(
         f"product: matmul {_size(m, k, n)} int8", "MatMulInteger", inputs, tolerance=0, stand_in=matmul(m, k, n)
     )

@@ -20,10 +20,10 @@ WORKLOADS = [
         "BatchNormalization",
         [feed(1, 64, 112, 112), weight(64), weight(64), weight(64), np.full(64, 0.5, "float32")],
     ),
-    single("rows: mean of 2048x768 along", "ReduceMean", [feed(2048, 768), np.int64([1])]),
-    single("rows: sum of 2048x768 across", "ReduceSum", [feed(2048, 768), np.int64([0])]),
+    single("rows: mean of 2048x768 along", "ReduceMean", [feed(2048, 768), np.array([1], np.int64)]),
+    single("rows: sum of 2048x768 across", "ReduceSum", [feed(2048, 768), np.array([0], np.int64)]),
     single("rows: argmax 21x256x256", "ArgMax", [feed(1, 21, 256, 256)], {"axis": 1}),
     single("rows: cumsum 64x2048", "CumSum", [feed(64, 2048), np.int64(1)]),
-    single("rows: top 50 of 50257", "TopK", [feed(1, 50257), np.int64([50])], outputs=2),
+    single("rows: top 50 of 50257", "TopK", [feed(1, 50257), np.array([50], np.int64)], outputs=2),
     single("rows: einsum 8x128x64", "Einsum", [feed(8, 128, 64), feed(8, 128, 64)], {"equation": "hqd,hkd->hqk"}),
 ]

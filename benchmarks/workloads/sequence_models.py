@@ -48,7 +48,7 @@ def grouped(name: str, tokens: int, past: int, heads: int, kv_heads: int, size: 
     """Packed inputs and rotary embedding, as ONNX Runtime's model builder writes them."""
     total = past + tokens
     cache, table = feed(1, kv_heads, past, size), small(2048, size // 2)
-    last = Input(lambda _: np.int32([total - 1]), constant=False)
+    last = Input(lambda _: np.array([total - 1], np.int32), constant=False)
     inputs = [
         feed(1, tokens, (heads + 2 * kv_heads) * size),
         None,
