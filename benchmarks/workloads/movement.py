@@ -24,7 +24,7 @@ WORKLOADS = [
     ),
     single("move: concat 4 of 64x56x56", "Concat", [feed(1, 64, 56, 56)] * 4, {"axis": 1}),
     single("move: concat cache 8x1023+1x64", "Concat", [feed(1, 8, 1023, 64), feed(1, 8, 1, 64)], {"axis": 2}),
-    single("move: pad 64x112x112", "Pad", [feed(1, 64, 112, 112), np.int64([0, 0, 1, 1] * 2)], {"mode": "reflect"}),
+    single("move: pad 64x112x112", "Pad", [feed(1, 64, 112, 112), np.tile([0, 0, 1, 1], 2)], {"mode": "reflect"}),
     single("move: depth to space 12x256x256", "DepthToSpace", [feed(1, 12, 256, 256)], {"blocksize": 2, "mode": "CRD"}),
     single("move: depth to space 27x224x224", "DepthToSpace", [feed(1, 27, 224, 224)], {"blocksize": 3, "mode": "CRD"}),
 ]
