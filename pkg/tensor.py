@@ -43,7 +43,7 @@ class Tensor:
 
     def __init__(self, data: ArrayLike, dtype: DTypeLike | None = None) -> None:
         """Copy `data`. With `dtype`, convert it, also to a type that NumPy lacks, such as "int4" or "bfloat16"."""
-        array = np.array(data, None if dtype is None else dtype_of(dtype).numpy)
+        array = as_array(data, None if dtype is None else dtype_of(dtype)).copy()
         tensor = wrap(array) if dtype is None else wrap(array).astype(dtype)
         self.storage, self.dtype, self.layout = tensor.storage, tensor.dtype, tensor.layout
 
@@ -256,6 +256,12 @@ def map_tensors(function: Callable[[Tensor], T], value: Value) -> T | list[T] | 
     return [*map(function, value)] if isinstance(value, list) else None if value is None else function(value)
 
 
+def as_array(value: ArrayLike, dtype: DType | None = None) -> Array:
+    """Python's integers become int64 on every platform. Under Pyodide, NumPy would make them int32."""
+    array = np.asarray(value, dtype.numpy if dtype else None)
+    return array.astype(np.int64) if array.dtype.kind == "i" and not (dtype or hasattr(value, "dtype")) else array
+
+
 def wrap(array: Array) -> Tensor:
     """An input of one run. A large array is borrowed until its upload, and must not change before that."""
     dtype = dtype_of(array.dtype)
@@ -272,7 +278,7 @@ def constant_from_bytes(data: Array, dtype: DType, layout: Layout) -> Tensor:
 
 def constant(value: ArrayLike, dtype: DType | None = None) -> Tensor:
     """A value that is the same in every run of the plan being recorded."""
-    array = np.asarray(value, dtype.numpy if dtype else None)
+    array = as_array(value, dtype)
     own = dtype_of(array.dtype)
     tensor = constant_from_bytes(to_bytes(array, own), own, Layout.dense(array.shape))
     return tensor if dtype is None or dtype is own else tensor.astype(dtype)

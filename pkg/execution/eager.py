@@ -14,7 +14,7 @@ from ..model.signatures import Parameter, Signature, newest_opset, signature_at,
 from ..ops.describing import python_signature
 from ..ops.registry import INTERNAL, Operator, domains, find
 from ..runtime.gpu import Gpu, gpu
-from ..tensor import Tensor, Value, constant, wrap
+from ..tensor import Tensor, Value, as_array, constant, wrap
 from .memo import Memo
 from .program import Program, Segment
 from .transfer import detach
@@ -110,7 +110,7 @@ def _as_values(signature: Signature | None, inputs: Sequence[Any]) -> list[Value
             return value
         if parameter and isinstance(value, list) and all("seq(" in it for it in parameter.types):
             return [item if isinstance(item, Tensor) else Tensor(item) for item in value]
-        array = np.asarray(value)
+        array = as_array(value)
         allowed = [it for it in dtypes.ALL if not parameter or f"tensor({it.onnx_name})" in parameter.types]
         natural = dtypes.float32 if array.dtype.kind == "f" else dtypes.dtype_of(array.dtype)
         sibling = bound.get(parameter.variable) if parameter and parameter.variable else None

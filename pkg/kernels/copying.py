@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import prod
 
 from ..dtypes import to_bytes
-from ..layout import Layout, ceil_div
+from ..layout import Layout, ceil_div, round_up
 from ..runtime.gpu import gpu
 from ..runtime.storage import HOST_LIMIT
 from ..tensor import Tensor, constant_from_bytes, empty
@@ -70,20 +70,23 @@ def copy(x: Tensor, order: Sequence[int] | None = None) -> Tensor:
     )
 
 
-def pack(x: Tensor, order: Sequence[int]) -> Tensor:
-    """`x` with its axes stored in `order`.
+def pack(x: Tensor, order: Sequence[int], multiple: int = 1) -> Tensor:
+    """`x` with its axes stored in `order`, and the innermost padded with anything to a `multiple`.
 
     A weight is moved once and for all: the tensor itself switches to the new storage, so that the old one is freed
     and later plans find nothing left to do.
     """
-    if x.layout.pick(order).contiguous:
+    shape = tuple(round_up(size, multiple) if axis == order[-1] else size for axis, size in enumerate(x.shape))
+    padded = x.viewed(x.layout._replace(shape=shape))  # WGSL makes it safe to read past the end
+    if padded.layout.pick(order).contiguous:
         return x
+    key = x.dtype.bits, padded.layout, tuple(order)
+    storage = x.storage.repacked.get(key) or (copy if shape == x.shape else writable_copy)(padded, order).storage
+    layout = Layout.dense(shape, order)._replace(shape=x.shape)
     if not x.storage.constant:
-        return copy(x, order)
-    key = x.dtype.bits, x.layout, tuple(order)
-    if key not in x.storage.repacked:
-        x.storage.repacked[key] = copy(x, order).storage
-    x.storage, x.layout = x.storage.repacked[key], Layout.dense(x.shape, order)
+        return Tensor.of(storage, x.dtype, layout)
+    x.storage.repacked[key] = storage
+    x.storage, x.layout = storage, layout
     return x
 
 

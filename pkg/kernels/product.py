@@ -21,6 +21,7 @@ from .reduction import SUM, reduce
 
 MAX_STEPS = 16384  # for one invocation: Mesa 22 silently stops looping at 65,535
 MIN_STEPS = 32  # below this, a share of a split sum costs more than it saves
+MIN_PADDED = 12  # a shorter inner axis would grow by more than a quarter
 WORTH_PACKING = 64  # reads of each element that pay for a copy into the better order
 
 
@@ -126,18 +127,25 @@ def product(
         rank=rank,
         padded=bool(window and window.padded),
         lanes=min(depth, 4) or 4,
-        aligned={name: depth % 4 == 0 and x.layout.quad_aligned for name, x in (("a", a), ("b", b))},
+        aligned={"a": _reads_quads(a), "b": _reads_quads(b)},
+        ragged=depth % 4 > 0,
         packed=dtype is int32 and a.dtype.bits == b.dtype.bits == 8 and _has_packed_dot(device),
     )
     return partial[0] if splits == 1 else reduce(SUM, partial, [0])
 
 
+def _reads_quads(x: Tensor) -> bool:
+    """Whether four of the last axis are one load. The last load of a row may be partly past its end."""
+    return x.shape[-1] >= 4 and x.layout.quad_aligned
+
+
 def _inner_axis_last(x: Tensor, order: tuple[int, ...], depth: int, reuse: int) -> Tensor:
-    """`x` transposed to `order`, and stored so where that pays: the kernel reads four of the last axis at once."""
+    """`x` transposed to `order`, and stored for loads of four where that pays. A group has `depth` of it."""
     view = x.transpose(order)
-    if x.layout.repeats or not (x.storage.constant or (depth % 4 == 0 and reuse >= WORTH_PACKING)):
+    paddable = depth % 4 == 0 or depth == view.shape[-1] > MIN_PADDED
+    if x.layout.repeats or _reads_quads(view) or not (x.storage.constant or (paddable and reuse >= WORTH_PACKING)):
         return view
-    return view if view.layout.quad_aligned else pack(x, order).transpose(order)
+    return pack(x, order, 4 if paddable else 1).transpose(order)
 
 
 def _wide_matmul(a: Tensor, b: Tensor, shape: Shape) -> Tensor:
