@@ -1,12 +1,15 @@
 """The command behind scripts/bench."""
 
 import os
+import re
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from .browser import race_in_browser
 from .native import race_natively
+from .plot import plot
 from .race import Race
 from .reference import prepare
 from .report import report
@@ -23,7 +26,7 @@ ENVIRONMENT = {
 
 
 def bench(
-    name: Annotated[str, typer.Argument(help="Only workloads whose name contains this.")] = "",
+    name: Annotated[str, typer.Argument(help="Only workloads whose name matches this regular expression.")] = "",
     models: Annotated[bool | None, typer.Option("--models/--operators", help="Only these workloads.")] = None,
     browser: Annotated[bool, typer.Option("--browser", help="Race in Chromium, against onnxruntime-web.")] = False,
     schedule: Annotated[Literal["hardware", "software"] | None, typer.Option(help="Force our schedule.")] = None,
@@ -31,12 +34,13 @@ def bench(
         bool, typer.Option("--offline", help="Use seeded weights, and leave out models that have none.")
     ] = False,
     runs: Annotated[int, typer.Option(min=1, help="Timed runs for each side.")] = 7,
+    picture: Annotated[Path | None, typer.Option("--plot", help="Also draw the ratios, as .svg or .png.")] = None,
 ) -> None:
     """Race ONNX Runtime's WebGPU provider, and print Markdown tables."""
     workloads = [
         workload
         for workload in all_workloads()
-        if name.lower() in workload.name.lower() and models in (None, isinstance(workload, Network))
+        if re.search(name, workload.name, re.IGNORECASE) and models in (None, isinstance(workload, Network))
         if not (offline and isinstance(workload, Network) and not workload.seeded)
     ]
     if not workloads:
@@ -45,10 +49,13 @@ def bench(
     weights: Weights = "seeded" if offline else "real"
     results = []
     for workload in workloads:
-        typer.echo(f"Racing {workload.name}", err=True)
+        typer.echo(f"{workload.name}: ", err=True, nl=False)
         stand_in = prepare(workload.stand_in, weights) if workload.stand_in else None
         race = Race(prepare(workload, weights), stand_in, schedule, runs)
         results.append(race_in_browser(race) if browser else race_natively(race))
+        typer.echo(f"{results[-1].peer / results[-1].ours:.2f} times as fast", err=True)
+    if picture:
+        plot(results, picture)
     typer.echo(report(results, f"{'in Chromium' if browser else 'native'}; {weights} weights; medians of {runs} runs"))
 
 

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
 from multiprocessing import get_context
 from typing import Any, TypeVar
 
@@ -29,6 +30,8 @@ def race_natively(race: Race) -> Result:
 
 def _race_here(race: Race) -> Result:
     peer.load_plugin()
+    for module in ("wgpu.backends.wgpu_native", "jinja2"):  # We import these late, but no side's first run has imports.
+        import_module(module)
     return asyncio.run(run_race(race, _open_peer, time.thread_time))
 
 
