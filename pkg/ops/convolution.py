@@ -18,6 +18,7 @@ from .arguments import along_axis, check_filters, per_channel, scalar, with_bias
 from .registry import MICROSOFT, operator
 
 
+@np.errstate(all="ignore")
 def _on_host(x: Array, w: Array, window: Window, group: int) -> Array:
     """One matrix product for each tap."""
     images, (filters, depth), pixels = len(x), w.shape[:2], prod(window.output)
