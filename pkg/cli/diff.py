@@ -28,7 +28,7 @@ def diff(
         typer.Option(
             min=0,
             metavar="SHARE",
-            help="Of an output's largest value. By default 1e-4, 2e-3 for float16, and 0 for integers.",
+            help="Of an output's largest value. By default 1e-4, 5e-3 for float16, and 0 for integers.",
         ),
     ] = None,
     everything: Annotated[bool, typer.Option("--all", "-a", help="Go on past the first node that departs.")] = False,
