@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import onnx_wgsl as ow
+from onnx_wgsl.browser.guest import PICKLE_PROTOCOL
 from onnx_wgsl.browser.tab import Tab
 
 from . import bad_input, fuzzing, lifetime, limits, mutation
@@ -87,7 +88,7 @@ def in_tab(tab: Tab) -> Call:
     for path in Path(__file__).parent.glob("*.py"):
         tab.write(f"/checks/{__package__}/{path.name}", path.read_bytes())
     return lambda function, *arguments, timeout=600: tab.call(
-        _invoke_in_tab, pickle.dumps((function, arguments), 5), timeout=timeout
+        _invoke_in_tab, pickle.dumps((function, arguments), PICKLE_PROTOCOL), timeout=timeout
     )
 
 

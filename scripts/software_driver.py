@@ -4,14 +4,15 @@ Distributions ship old builds of lavapipe: Debian 12's is several times slower, 
 """
 
 import asyncio
-import os
 import sys
 from pathlib import Path
 
 import rattler
 import wgpu
 
-PREFIX = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "onnx-wgsl" / "lavapipe"
+from onnx_wgsl.cache import cache_folder
+
+PREFIX = cache_folder() / "lavapipe"
 
 
 def has_gpu() -> bool:

@@ -11,6 +11,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Column, Table
 from rich.text import Text
 
+from ..device.protocol import Adapter
 from ..errors import require
 
 output = Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -66,6 +67,10 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
 
 def print_json(document: object) -> None:
     print(json.dumps(document, indent=2, allow_nan=False))
+
+
+def adapter_line(adapter: Adapter) -> str:
+    return f"{adapter.name} ({adapter.backend}{', software' if adapter.software else ''})"
 
 
 def milliseconds(seconds: float) -> str:

@@ -15,7 +15,7 @@ from .. import gpu
 from ..demo import SAMPLE, SCALE, psnr
 from ..demo.pictures import bicubic, enlarge_picture, read
 from ..errors import require
-from .console import output
+from .console import adapter_line, check_target, output
 
 
 def demo(
@@ -28,14 +28,12 @@ def demo(
     """Double a picture's size with a small int8 super-resolution network."""
     target = target or _unused_name(f"{(image or SAMPLE).stem}-{SCALE}x")
     require(target.suffix.lower() == ".png", f"the output is a PNG, so its name must end in .png: {target}")
-    require(target.parent.is_dir(), f"there is no folder {target.parent}")
-    require(force or not target.exists(), f"{target} exists. Choose another --output, or pass --force to replace it.")
+    check_target(target, force)
     original = read(image or SAMPLE)
     # The sample is shrunk first, so that there is a right answer to compare with.
     small = original if image else bicubic(original, 1 / SCALE)
 
-    adapter = gpu().adapter
-    output.print(f"Adapter  {adapter.name} ({adapter.backend}{', software' if adapter.software else ''})")
+    output.print(f"Adapter  {adapter_line(gpu().adapter)}")
     start = time.perf_counter()
     enlarged = asyncio.run(enlarge_picture(small))
     output.print(f"Time     {time.perf_counter() - start:.2f} s, with opening the model and compiling its shaders")

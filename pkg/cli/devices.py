@@ -3,7 +3,7 @@
 from ..device.protocol import DEFAULT_LIMITS, OPTIONAL_FEATURES, PACKED_DOT
 from ..errors import DeviceError
 from ..runtime.gpu import adapters
-from .console import print_json, print_table, say
+from .console import adapter_line, print_json, print_table, say
 from .models import AsJson
 
 
@@ -18,7 +18,7 @@ def devices(as_json: AsJson = False) -> None:
     if not found:
         raise DeviceError(f"no WebGPU adapter was found. {advice()}")
     for number, it in enumerate(found, 1):
-        say(f"{number}. {it.name} ({it.backend}{', software' if it.software else ''})")
+        say(f"{number}. {adapter_line(it)}")
     features = (
         [name, *("yes" if name in it.features else "no" for it in found), ""]
         for name in (*OPTIONAL_FEATURES, PACKED_DOT)

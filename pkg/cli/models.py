@@ -22,7 +22,7 @@ from ..model.graph import ValueInfo
 from ..model.sources import is_url, save
 from ..runtime.gpu import Gpu
 from ..tools.inputs import declared_inputs, random_feeds
-from .console import errors, plain, working
+from .console import adapter_line, errors, plain, working
 
 
 def _option(panel: str, *names: str, **details: Any) -> Any:
@@ -99,8 +99,7 @@ def arrays_in(results: Sequence[Any]) -> list[Array]:
 
 
 def describe(gpu: Gpu) -> str:
-    kind = ", software" if gpu.adapter.software else ""
-    return f"{gpu.adapter.name} ({gpu.adapter.backend}{kind}), {gpu.schedule.name} schedule"
+    return f"{adapter_line(gpu.adapter)}, {gpu.schedule.name} schedule"
 
 
 def locate(model: str) -> Path:

@@ -25,15 +25,12 @@ async def enlarge(pixels: Pixels, tile: int = TILE) -> Pixels:
     height, width, colours = pixels.shape
     planes = np.pad(pixels, [(MARGIN, MARGIN), (MARGIN, MARGIN), (0, 0)], mode="edge").transpose(2, 0, 1)
     enlarged = np.empty((height * SCALE, width * SCALE, colours), np.uint8)
-    session = await InferenceSession.create(MODEL)
-    try:
+    with await InferenceSession.create(MODEL) as session:
         for top, left in product(range(0, height, tile), range(0, width, tile)):
             window = planes[None, :, top : top + tile + 2 * MARGIN, left : left + tile + 2 * MARGIN]
             (batch,) = await session.run_async(None, {"picture": window})
             rows, columns = (slice(start * SCALE, (start + tile) * SCALE) for start in (top, left))
             enlarged[rows, columns] = np.rint(batch[0] * 255).transpose(1, 2, 0)
-    finally:
-        session.close()
     return enlarged
 
 
