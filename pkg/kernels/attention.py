@@ -23,7 +23,7 @@ from .rows import softmax
 
 MAX_DEPTH = 256  # a longer query does not fit in registers
 MAX_WIDTH = 16  # quads of a value that one invocation sums; a wider value is cut into slices
-MAX_KEYS = 16384  # for one invocation: Mesa 22 silently stops looping at 65,535
+MAX_KEYS = 16384  # for one invocation; see loops.py
 MERGED_PER_STEP = 16  # members of a team whose sums are merged in the time of one key
 UNBOUNDED = 2**30
 

@@ -65,9 +65,8 @@ def copy(x: Tensor, order: Sequence[int] | None = None) -> Tensor:
         tiled = _copy_by_tiles(x, order or range(x.ndim))
         return writable_copy(x, order) if tiled is None else tiled
     # A constant that has not gone to the GPU yet can go there in the right order.
-    return constant_from_bytes(
-        to_bytes(value.transpose(order or range(x.ndim)), x.dtype), x.dtype, Layout.dense(x.shape, order)
-    )
+    data = to_bytes(value.transpose(order or range(x.ndim)), x.dtype)
+    return constant_from_bytes(data, x.dtype, Layout.dense(x.shape, order))
 
 
 def pack(x: Tensor, order: Sequence[int], multiple: int = 1) -> Tensor:

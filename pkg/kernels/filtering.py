@@ -11,9 +11,8 @@ from ..dtypes import Array, float32, float64
 from ..errors import LimitError
 from ..tensor import Tensor, constant
 from .launching import generate
+from .loops import MAX_LOOPS_PER_OUTPUT
 from .remapping import Folded
-
-MAX_TAPS = 14_000  # an invocation makes four outputs, and Mesa 22 silently stops looping at 65,535
 
 
 class Taps(NamedTuple):
@@ -37,8 +36,8 @@ def _one_pass(x: Tensor, filters: Mapping[int, Taps]) -> Tensor:
     ]
     axes = [folded.axes[axis] for axis in filters]
     taps = {axis: table.shape[1] for axis, table in zip(axes, tables, strict=True)}
-    if max(taps.values()) > MAX_TAPS:
-        raise LimitError(f"a filter of {max(taps.values()):,} taps is longer than the limit of {MAX_TAPS:,}")
+    if (longest := max(taps.values())) > MAX_LOOPS_PER_OUTPUT:
+        raise LimitError(f"a filter of {longest:,} taps is longer than the limit of {MAX_LOOPS_PER_OUTPUT:,}")
     starts = zip(axes, accumulate((table.size // 2 for table in tables), initial=0), strict=False)
     shape = folded.shape_with({axis: len(indices) for axis, (indices, _) in filters.items()})
     y = generate(

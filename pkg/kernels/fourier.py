@@ -69,7 +69,8 @@ def fft(z: Tensor, n: int, bins: int) -> Tensor:
         return _bluestein(z, n, bins)
     roots, gap = _table(_roots(np.arange(n), n)), n
     for radix in radices:
-        uniforms = {"bins": n // gap, "radix": radix, "gap": (gap := gap // radix)}
+        gap //= radix
+        uniforms = {"bins": n // (gap * radix), "radix": radix, "gap": gap}
         shape = len(z), n if gap > 1 else bins
         work = 4 * radix * shape[0] * shape[1]
         z = generate("fourier", shape, uint64, reads={"x": z, "roots": roots}, uniforms=uniforms, work=work)

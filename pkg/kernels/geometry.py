@@ -159,6 +159,5 @@ class Window:
             "stride": self.strides,
             "dilation": self.dilations,
             "before": self.before,
-            "after": self.after,
             "output": self.output,
         }

@@ -50,14 +50,13 @@ def concatenate(parts: Sequence[Tensor], axis: int) -> Tensor:
     filled = [part for part in parts if part.size]
     first = (filled or parts)[0]
     axis = axis_of(axis, first.ndim)
+    before, after = first.shape[:axis], first.shape[axis + 1 :]
     for part in filled:
-        fits = part.ndim == first.ndim and all(
-            a == b or d == axis for d, (a, b) in enumerate(zip(part.shape, first.shape, strict=True))
-        )
+        fits = part.ndim == first.ndim and (part.shape[:axis], part.shape[axis + 1 :]) == (before, after)
         require(fits and part.dtype is first.dtype, f"{part} cannot be joined to {first} along axis {axis}")
     if len(filled) == 1:
         return first
-    shape = [*first.shape[:axis], sum(part.shape[axis] for part in filled or parts), *first.shape[axis + 1 :]]
+    shape = [*before, sum(part.shape[axis] for part in filled or parts), *after]
     models = [part for part in filled if not part.layout.repeats and not part.storage.constant]
     order = max(models, key=lambda part: part.size).layout.order if models else range(first.ndim)
     if not filled:

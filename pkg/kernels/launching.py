@@ -20,14 +20,6 @@ def _present(tensors: Mapping[str, Tensor | None] | None) -> dict[str, Tensor]:
     return {name: tensor for name, tensor in (tensors or {}).items() if tensor is not None}
 
 
-def loop_turns(lengths: Sequence[int]) -> int:
-    """What nested loops of these lengths count against Mesa 22's limit, where leaving a loop takes a turn too."""
-    turns = 0
-    for length in reversed(lengths):
-        turns = length * (turns + 1) + 1
-    return turns
-
-
 def launch(
     template: "str | Template",
     *,

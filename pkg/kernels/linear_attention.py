@@ -5,7 +5,7 @@ from ..layout import ceil_div
 from ..tensor import Tensor, empty
 from .joining import concatenate
 from .launching import launch
-from .recurrence import MAX_LOOPS
+from .loops import MAX_LOOPS
 
 THREADS = 32
 

@@ -11,13 +11,32 @@ from ..tensor import Tensor
 from .fusion import Chain, access, fuse
 from .operands import Operand, Place, is_inline
 from .rendering import Frozen, Head, Recipe, render
-from .steps import Step
+from .steps import Launch, Step
 
 ACCESS_WORK = 8  # multiply-adds that take as long as one element's load or store
 
 
 def lower(gpu: Gpu, steps: Sequence[Step], wanted: Collection[Storage]) -> list[Dispatch]:
     return [_dispatch(gpu, chain) for chain in fuse(steps, wanted, gpu)]
+
+
+def _described(gpu: Gpu, tensors: Mapping[str, Tensor]) -> tuple[Operand, ...]:
+    return tuple(Operand.of(name, tensor, gpu) for name, tensor in tensors.items())
+
+
+def _head(gpu: Gpu, step: Launch) -> Head:
+    return Head(
+        template=step.template,
+        parameters=Frozen(step.parameters),
+        uniforms=Frozen(step.uniforms),
+        reads=_described(gpu, step.reads),
+        writes=_described(gpu, step.writes),
+        places=tuple(Place(*item) for item in step.places.items()),
+        y=None if step.result is None else Operand.of("y", step.result, gpu),
+        quads=step.quads,
+        grid=step.grid,
+        faults=bool(step.fault),
+    )
 
 
 def _dispatch(gpu: Gpu, chain: Chain) -> Dispatch:
@@ -28,32 +47,14 @@ def _dispatch(gpu: Gpu, chain: Chain) -> Dispatch:
     names = {key: f"in{at}" for at, key in enumerate(operands)}
     extras = dict(zip(names.values(), operands.values(), strict=True))
 
-    def described(tensors: Mapping[str, Tensor]) -> tuple[Operand, ...]:
-        return tuple(Operand.of(*item, gpu) for item in tensors.items())
-
-    head = (
-        None
-        if step is None
-        else Head(
-            template=step.template,
-            parameters=Frozen(step.parameters),
-            uniforms=Frozen(step.uniforms),
-            reads=described(step.reads),
-            writes=described(step.writes),
-            places=tuple(Place(*item) for item in step.places.items()),
-            y=None if step.result is None else Operand.of("y", step.result, gpu),
-            quads=step.quads,
-            grid=step.grid,
-            faults=bool(step.fault),
-        )
-    )
+    head = None if step is None else _head(gpu, step)
     out = None if final is None else Operand.of("out", final, gpu)
     reads = [it.storage for it in (*(step.reads.values() if step else ()), *extras.values()) if not is_inline(it)]
     writes = [it.storage for it in (*(step.writes.values() if step else ()), final) if it is not None]
     owner = f"{', '.join(nodes) or name}: "
     largest = max(storage.nbytes for storage in (*reads, *writes))
     gpu.pool.check_size(largest, owner)
-    rendered = render(Recipe(head, described(extras), _formulas(chain, names), out, gpu.page, gpu.schedule.sweep))
+    rendered = render(Recipe(head, _described(gpu, extras), _formulas(chain, names), out, gpu.page, gpu.schedule.sweep))
     if rendered is None or rendered.shader.reads + rendered.shader.writes > gpu.most_bindings:
         raise LimitError(
             f"{owner}its tensors, the largest of {largest:,} bytes, do not fit this adapter's {gpu.most_bindings} "

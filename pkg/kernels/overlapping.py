@@ -13,11 +13,10 @@ from ..limits import check_host_size
 from ..tensor import Tensor, constant
 from .copying import channels_last, pack
 from .geometry import Window
-from .launching import generate, loop_turns
+from .launching import generate
+from .loops import MAX_LOOPS_PER_OUTPUT, loop_turns
 from .product import matmul, product
 from .reduction import MAX, SUM
-
-MAX_OVERLAPS = 14_000  # an invocation may make four outputs, and Mesa 22 silently stops looping at 65,535
 
 
 def _overlap_on_host(x: Array, window: Window) -> Array:
@@ -36,8 +35,8 @@ def overlap_add(x: Tensor, window: Window, order: Sequence[int] | None = None) -
         return constant(_overlap_on_host(x.value(), window))
     axes = zip(window.kernel, window.dilations, window.strides, window.output, strict=True)
     met = [min(ceil_div(taps * dilation, stride), count) for taps, dilation, stride, count in axes]
-    if (turns := loop_turns(met)) > MAX_OVERLAPS:
-        raise LimitError(f"overlaps of {met} windows take {turns:,} steps, and the limit is {MAX_OVERLAPS:,}")
+    if (turns := loop_turns(met)) > MAX_LOOPS_PER_OUTPUT:
+        raise LimitError(f"overlaps of {met} windows take {turns:,} steps, and the limit is {MAX_LOOPS_PER_OUTPUT:,}")
     lead = x.shape[: -2 * window.rank]
     innermost = order[-1] if order else len(lead)
     quads = innermost < len(lead) and lead[innermost] % 4 == 0 and x.moveaxis(innermost, -1).layout.quad_aligned

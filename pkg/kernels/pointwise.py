@@ -83,10 +83,7 @@ def as_tensors(operands: Sequence[Operand]) -> list[Tensor]:
 
 @dataclass(frozen=True)
 class Formula:
-    """One function in NumPy, and in WGSL for each kind of element. The most specific spelling is used.
-
-    Keyword arguments of a call, such as {alpha}, become uniforms.
-    """
+    """One function in NumPy, and in WGSL for each kind of element. The most specific spelling is used."""
 
     host: HostFunction | None
     any32: str | None = None  # for every type that is computed in 32 bits
@@ -105,18 +102,9 @@ class Formula:
         by_kind = {"float": self.floats, "int": self.signed, "uint": self.unsigned, "bool": self.bools}
         return by_kind[dtype.kind] or self.any32
 
-    def __call__(self, *operands: Operand, **named: float) -> Tensor:
+    def __call__(self, *operands: Operand) -> Tensor:
         dtype = next((operand.dtype for operand in operands if isinstance(operand, Tensor)), float32)
-        tensors = as_tensors([*operands, *named.values()])
+        tensors = as_tensors(operands)
         if len({tensor.dtype.wgsl for tensor in tensors}) > 1:
             raise UnsupportedError(f"the types {', '.join(str(it.dtype) for it in tensors)} cannot be combined")
-        formula = self.spelling(dtype)
-        for at, name in enumerate(named, start=len(operands)):
-            formula = formula and formula.replace(f"{{{name}}}", f"{{{at}}}")
-        function = self.host
-
-        def host(*values: Any) -> Any:
-            assert function
-            return function(*values[: len(operands)], **dict(zip(named, values[len(operands) :], strict=True)))
-
-        return pointwise(formula, *tensors, dtype=self.result or dtype, host=function and host)
+        return pointwise(self.spelling(dtype), *tensors, dtype=self.result or dtype, host=self.host)

@@ -19,7 +19,7 @@ from .launching import generate, launch
 from .pointwise import on_host
 from .reduction import SUM, reduce
 
-MAX_STEPS = 16384  # for one invocation: Mesa 22 silently stops looping at 65,535
+MAX_STEPS = 16384  # for one invocation; see loops.py
 MIN_STEPS = 32  # below this, a share of a split sum costs more than it saves
 MIN_PADDED = 12  # a shorter inner axis would grow by more than a quarter
 WORTH_PACKING = 64  # reads of each element that pay for a copy into the better order

@@ -29,11 +29,6 @@ def _clamp(whole: Tensor, zero_point: Tensor | None, dtype: DType) -> Tensor:
     return clip(_with_zero_point("{0} + i32({1})", np.add, whole, zero_point), *dtype.bounds).astype(dtype)
 
 
-def saturate(x: Tensor, zero_point: Tensor | None, dtype: DType) -> Tensor:
-    """Round floats half to even, add the zero point, and clamp to the integer type."""
-    return _clamp(round_to_int(x), zero_point, dtype)
-
-
 def quantize(x: Tensor, scale: Tensor, zero_point: Tensor | None, dtype: DType, *, saturating: bool = True) -> Tensor:
     """The division has the precision of `scale`. Only the 8-bit floats may do without `saturating`."""
     x = x.astype(scale.dtype)
@@ -70,4 +65,4 @@ def multiplier(a_scale: Tensor, b_scale: Tensor, y_scale: Tensor) -> Tensor:
 
 def requantize(sums: Tensor, factor: Tensor, zero_point: Tensor | None, dtype: DType) -> Tensor:
     """Integer sums to a narrow integer type. A subnormal factor may be flushed: the product rounds to 0 anyway."""
-    return saturate(sums.astype(float32) * factor, zero_point, dtype)
+    return _clamp(round_to_int(sums.astype(float32) * factor), zero_point, dtype)

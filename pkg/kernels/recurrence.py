@@ -11,8 +11,8 @@ from ..runtime.gpu import gpu
 from ..tensor import Tensor, empty
 from .inlining import inline
 from .launching import launch
+from .loops import MAX_LOOPS
 
-MAX_LOOPS = 50_000  # for one invocation: Mesa 22 silently stops looping at 65,535
 MAX_WHOLE = 512  # the most hidden units that one workgroup carries through many steps
 SLICE = 64  # hidden units of one workgroup in a wider layer
 WORKGROUP_FLOATS = 4096

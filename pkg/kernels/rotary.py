@@ -1,4 +1,4 @@
-"""Rotary position embedding, and the key-value cache that rotated keys go into."""
+"""Rotary position embedding."""
 
 from typing import NamedTuple
 
@@ -6,8 +6,6 @@ from ..dtypes import float32
 from ..errors import require
 from ..layout import ceil_div
 from ..tensor import Tensor, empty
-from .copying import writable_copy
-from .joining import assign
 from .launching import launch
 
 THREADS = 64
@@ -22,10 +20,8 @@ class Rotation(NamedTuple):
 
     def check(self, head_size: int) -> None:
         shape = self.cosines.shape
-        require(
-            len(shape) == 2 and self.sines.shape == shape,
-            f"cos_cache {shape} and sin_cache {self.sines.shape} do not fit",
-        )
+        fits = len(shape) == 2 and self.sines.shape == shape
+        require(fits, f"cos_cache {shape} and sin_cache {self.sines.shape} do not fit")
         require(0 < 2 * shape[1] <= head_size, f"{shape[1]} pairs cannot be rotated in heads of size {head_size}")
 
     @property
@@ -61,37 +57,3 @@ def rotate(x: Tensor, rotation: Rotation, positions: Tensor | None, *, consecuti
         consecutive=consecutive,
     )
     return y.moveaxis(2, 1)
-
-
-def _with_capacity(past: Tensor, capacity: int) -> Tensor:
-    batch, heads, filled, size = past.shape
-    if filled == capacity:
-        return writable_copy(past)
-    cache = empty((batch, heads, capacity, size), past.dtype)
-    assign(cache[:, :, :filled], past)
-    return cache
-
-
-def append(
-    k: Tensor, v: Tensor, past_k: Tensor, past_v: Tensor, last: Tensor, capacity: int, rotation: Rotation | None
-) -> tuple[Tensor, Tensor]:
-    """The caches with `capacity` rows, and with `k` and `v` ending at row `last[batch]`, or starting at row 0.
-
-    All are [batch, head, token, size]. Only the GPU reads `last`, so one plan serves every position.
-    """
-    batch, heads, tokens, size = k.shape
-    filled = past_k.shape[2]
-    keys, values = _with_capacity(past_k, capacity), _with_capacity(past_v, capacity)
-    rows = tokens + capacity - filled
-    if rows:
-        launch(
-            "append",
-            groups=ceil_div(batch * heads * rows * ceil_div(size, 4), THREADS),
-            threads=THREADS,
-            reads={"k": k, "v": v, "last": last, **(rotation.reads if rotation else {})},
-            writes={"k_cache": keys, "v_cache": values},
-            uniforms={"rows": rows, "filled": filled},
-            fault="seqlens_k does not fit the key-value cache or cos_cache",
-            interleaved=rotation and rotation.interleaved,
-        )
-    return keys, values

@@ -9,8 +9,7 @@ from ..errors import UnsupportedError, require
 from ..tensor import Tensor
 from .copying import channels_last, pack
 from .launching import generate
-
-MAX_SAMPLES = 50_000  # in one bin; Mesa 22 silently stops looping at 65,535
+from .loops import MAX_LOOPS
 
 
 def _by_channels(
@@ -57,7 +56,7 @@ def pool_regions(
     """[boxes, C, *bins] in float32. `mode` is "avg" or "max" over bilinear samples, or the max of "whole pixels"."""
     require(x.ndim == 4, f"the input must have rank 4, not the shape {x.shape}")
     require(len(bins) == 2 and min(bins) > 0, f"the output needs a positive height and width, not {list(bins)}")
-    most = MAX_SAMPLES if x.dtype.bits >= 32 else MAX_SAMPLES // 4  # an invocation makes four narrow outputs
+    most = MAX_LOOPS if x.dtype.bits >= 32 else MAX_LOOPS // 4  # an invocation makes four narrow outputs
     return _by_channels(
         "regions",
         x,

@@ -14,13 +14,15 @@ from ..layout import Layout, axis_of, ceil_div
 from ..limits import check_host_size
 from ..tensor import Tensor, constant, empty, full
 from .copying import writable_copy
+from .counting import count_to
 from .gathering import gather
 from .launching import generate, launch
+from .loops import MAX_LOOPS_PER_OUTPUT
 from .reduction import Reducer
 from .selection import Selection
 
 THREADS = 64
-MAX_COLLISIONS = 14_000  # for each of the four outputs that an invocation may make; more take several rounds
+MAX_COLLISIONS = MAX_LOOPS_PER_OUTPUT  # more take several rounds
 
 
 def _round(x: Tensor, slots: int, selection: Selection, updates: Tensor, reducer: Reducer | None) -> Tensor:
@@ -44,7 +46,7 @@ def _round(x: Tensor, slots: int, selection: Selection, updates: Tensor, reducer
 
 def _reduce_on_host(x: Tensor, slots: int, selection: Selection, updates: Tensor, reducer: Reducer) -> Tensor:
     check_host_size(slots)
-    targets = gather(constant(np.arange(slots)), selection).value().reshape(-1)
+    targets = gather(count_to(slots), selection).value().reshape(-1)
     result: Array = x.value().reshape(slots, -1).copy()
     assert isinstance(reducer.combine.host, np.ufunc)
     with np.errstate(all="ignore"):

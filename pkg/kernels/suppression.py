@@ -6,10 +6,10 @@ from ..runtime.gpu import gpu
 from ..tensor import Tensor, full
 from .copying import writable_copy
 from .launching import launch
+from .loops import MAX_LOOPS
 from .sorting import sort_items
 
 TILE = 32  # candidates that are settled together, one for each bit of a mask
-MAX_ITERATIONS = 50_000  # for one invocation: Mesa 22 silently stops looping at 65,535
 
 
 def suppress(boxes: Tensor, scores: Tensor, limit: int, iou: Tensor, least: Tensor | None, centred: bool) -> Tensor:
@@ -19,7 +19,7 @@ def suppress(boxes: Tensor, scores: Tensor, limit: int, iou: Tensor, least: Tens
     order = sort_items(scores.reshape((rows, count, 1)), count, descending=True)
     kept, counts = writable_copy(full((rows, limit), -1, int32)), writable_copy(full([rows], 0, uint32))
     threads = max(gpu().schedule.sharing.team, TILE)
-    span = TILE * max(MAX_ITERATIONS // (ceil_div(limit * TILE, threads) + 3 * TILE), 1)
+    span = TILE * max(MAX_LOOPS // (ceil_div(limit * TILE, threads) + 3 * TILE), 1)
     for first in range(0, count, span):
         launch(
             "suppress",

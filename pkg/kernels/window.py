@@ -15,11 +15,11 @@ from ..runtime.gpu import gpu
 from ..tensor import Tensor, empty
 from .copying import channels_last, pack
 from .geometry import Window
-from .launching import generate, launch, loop_turns
+from .launching import generate, launch
+from .loops import MAX_TURNS, loop_turns
 from .reduction import SUM, Reducer, reduce
 from .remapping import pad
 
-MAX_TURNS = 60_000  # Mesa 22 silently stops looping at 65,535
 SHARED_TAPS = 256  # a larger pool is a reduction, which several invocations share
 UNROLLED_TAPS = 32
 UNROLLED_TERMS = 256  # taps times outputs

@@ -1,7 +1,8 @@
 """Checks and reshapes that many operators apply to their small inputs."""
 
+from ..dtypes import DType
 from ..errors import require
-from ..layout import axis_of
+from ..layout import Layout, axis_of
 from ..tensor import Tensor
 
 
@@ -22,6 +23,12 @@ def along_axis(x: Tensor, axis: int, rank: int) -> Tensor:
     return x.reshape((x.size, *[1] * (rank - 1 - axis_of(axis, rank)))) if x.ndim else x
 
 
+def unpacked(x: Tensor, dtype: DType) -> Tensor:
+    """Bytes seen as narrower numbers, low bits first, along the last axis."""
+    layout = Layout.dense((*x.shape[:-1], x.shape[-1] * 8 // dtype.bits))
+    return Tensor.of(x.contiguous().storage, dtype, layout)
+
+
 def check_filters(
     x: Tensor, w: Tensor, group: int, kernel_shape: list[int] | None, *, transposed: bool = False
 ) -> None:
@@ -31,6 +38,11 @@ def check_filters(
     channels = len(w) if transposed else w.shape[1] * group
     require(channels == x.shape[1], f"the input has {x.shape[1]} channels, the weights {channels}")
     require(kernel_shape in (None, [*w.shape[2:]]), f"kernel_shape {kernel_shape} differs from the weights {w.shape}")
+
+
+def plus(y: Tensor, bias: Tensor | None) -> Tensor:
+    """`y` plus a bias that broadcasts to its shape."""
+    return y if bias is None else y + bias.astype(y.dtype).broadcast_to(y.shape)
 
 
 def with_bias(y: Tensor, bias: Tensor | None) -> Tensor:

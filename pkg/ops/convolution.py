@@ -7,10 +7,10 @@ import numpy as np
 
 from ..dtypes import Array, float64
 from ..kernels.geometry import Window
-from ..kernels.launching import loop_turns
+from ..kernels.loops import MAX_TURNS, loop_turns
 from ..kernels.product import convolve
 from ..kernels.quantization import multiplier, requantize
-from ..kernels.window import MAX_TURNS, depthwise
+from ..kernels.window import depthwise
 from ..limits import check_host_size
 from ..tensor import Tensor, constant
 from .activation import activate

@@ -7,7 +7,8 @@ from ..dtypes import float32
 from ..errors import InputError, UnsupportedError, require
 from ..kernels.arithmetic import maximum, where
 from ..kernels.attention import UNBOUNDED, Attending
-from ..kernels.rotary import Rotation, append, rotate
+from ..kernels.caching import append
+from ..kernels.rotary import Rotation, rotate
 from ..kernels.rows import normalize
 from ..tensor import Tensor, full
 from .arguments import scalar

@@ -13,9 +13,9 @@ from ..kernels.counting import count_to
 from ..kernels.gathering import take, take_along, take_dequantized, take_slices
 from ..kernels.reduction import MAX, MIN, PRODUCT, SUM, Reducer
 from ..kernels.scattering import put_along, put_slices
-from ..layout import Layout, axis_of, ceil_div
+from ..layout import axis_of, ceil_div
 from ..tensor import Tensor, constant, full
-from .arguments import along_axis, scalar
+from .arguments import along_axis, scalar, unpacked
 from .registry import MICROSOFT, operator
 
 Put = Callable[[Tensor, Tensor, Reducer | None], Tensor]
@@ -47,12 +47,6 @@ def GatherND(data: Tensor, indices: Tensor, *, batch_dims: int = 0) -> Tensor:
     return take_slices(data, indices, batch_dims)
 
 
-def _unpacked(x: Tensor, bits: int) -> Tensor:
-    """Bytes seen as narrower numbers, low bits first, along the last axis."""
-    layout = Layout.dense((*x.shape[:-1], x.shape[-1] * 8 // bits))
-    return Tensor.of(x.contiguous().storage, dtype_of(f"uint{bits}"), layout)
-
-
 @operator(domain=MICROSOFT)
 def GatherBlockQuantized(
     data: Tensor,
@@ -70,7 +64,7 @@ def GatherBlockQuantized(
     packed = data.dtype is uint8
     require(not packed or bits in (2, 4, 8), f"bits must be 2, 4 or 8, not {bits}")
     require(block_size >= 0, f"block_size cannot be {block_size}")
-    codes = _unpacked(data, bits) if packed else data
+    codes = unpacked(data, dtype_of(f"uint{bits}")) if packed else data
     block_size = block_size or max(codes.shape[block_axis], 1)
     blocks = tuple(ceil_div(size, block_size) if at == block_axis else size for at, size in enumerate(codes.shape))
     fits = scales.ndim == data.ndim and scales.shape[block_axis] == blocks[block_axis]
@@ -78,7 +72,7 @@ def GatherBlockQuantized(
     if zero_points is None:
         zero_points = constant(1 << bits - 1 if packed else 0, int32)
     elif packed:
-        zero_points = _unpacked(zero_points, bits)[..., : blocks[-1]]
+        zero_points = unpacked(zero_points, codes.dtype)[..., : blocks[-1]]
     scale, zero = scales.broadcast_to(blocks), zero_points.broadcast_to(blocks)
     return take_dequantized(codes, indices, axis, scale, zero, block_axis, block_size).astype(scales.dtype)
 

@@ -15,7 +15,7 @@ from ..kernels.reduction import MAX, SUM, reduce
 from ..kernels.rows import Normalized, normalize, normalize_sum
 from ..layout import Shape, axes_of, axis_of
 from ..tensor import Tensor, full
-from .arguments import along_axis
+from .arguments import along_axis, plus
 from .reduction import mean
 from .registry import MICROSOFT, operator
 
@@ -27,8 +27,7 @@ _RELATIVE_POWERS = {
 
 
 def _affine(y: Tensor, scale: Tensor, bias: Tensor | None = None) -> Tensor:
-    y = y * scale.astype(y.dtype).broadcast_to(y.shape)
-    return y if bias is None else y + bias.astype(y.dtype).broadcast_to(y.shape)
+    return plus(y * scale.astype(y.dtype).broadcast_to(y.shape), bias)
 
 
 def _channels(x: Tensor) -> int:

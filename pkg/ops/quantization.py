@@ -36,10 +36,11 @@ def _with_parameters(
 
         return function(data, fitted(scale), None if zero_point is None else fitted(zero_point))
 
+    def by_index(parameter: Tensor) -> Tensor:
+        return along_axis(per_channel(parameter, x.shape[axis_of(axis, x.ndim)], "the scale"), axis, x.ndim)
+
     if not block_size:
-        return apply(
-            x, lambda it: along_axis(per_channel(it, x.shape[axis_of(axis, x.ndim)], "the scale"), axis, x.ndim)
-        )
+        return apply(x, by_index)
     axis = axis_of(axis, x.ndim)
     before, length, after = x.shape[:axis], x.shape[axis], x.shape[axis + 1 :]
     blocks = (*before, ceil_div(length, block_size), *after)

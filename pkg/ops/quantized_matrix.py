@@ -7,9 +7,9 @@ from ..kernels.blockwise import Weights, blockwise_matmul
 from ..kernels.gathering import take
 from ..kernels.product import Blocks, matmul
 from ..kernels.quantization import dequantize, multiplier, quantize, requantize
-from ..layout import Layout, ceil_div
+from ..layout import ceil_div
 from ..tensor import Tensor, full
-from .arguments import per_channel, scalar
+from .arguments import per_channel, plus, scalar, unpacked
 from .matrix import gemm_operands, scaled
 from .quantization import DynamicQuantizeLinear
 from .registry import INTERNAL, MICROSOFT, operator
@@ -22,10 +22,6 @@ def _by_row(x: Tensor) -> Tensor:
 
 def _by_column(x: Tensor) -> Tensor:
     return x.reshape(()) if x.size == 1 else x
-
-
-def _plus(y: Tensor, bias: Tensor | None) -> Tensor:
-    return y if bias is None else y + bias.astype(y.dtype).broadcast_to(y.shape)
 
 
 @operator()
@@ -84,7 +80,7 @@ def QGemm(
     a, b = gemm_operands(A, B, transA, transB)
     columns = b.shape[1]
     zero_points = scalar(a_zero_point, "a_zero_point"), per_channel(b_zero_point, columns, "b_zero_point")
-    sums = _plus(matmul(a, b, *zero_points), C)
+    sums = plus(matmul(a, b, *zero_points), C)
     a_scale, b_scale = scaled(scalar(a_scale, "a_scale"), alpha), per_channel(b_scale, columns, "b_scale")
     if y_scale is None:
         return sums.astype(float32) * exact_multiply(a_scale, b_scale)
@@ -108,7 +104,7 @@ def MatMulIntegerToFloat(
     sums = MatMulInteger(A, B, a_zero_point, b_zero_point).astype(float32)
     # A vector of scales goes with the result's columns, for A too.
     scales = [_by_column(scale).astype(float32).broadcast_to(sums.shape) for scale in (a_scale, b_scale)]
-    return _plus(exact_multiply(sums, exact_multiply(*scales)), bias).astype(a_scale.dtype)
+    return plus(exact_multiply(sums, exact_multiply(*scales)), bias).astype(a_scale.dtype)
 
 
 @operator(domain=MICROSOFT)
@@ -120,12 +116,11 @@ def DynamicQuantizeMatMul(
     return MatMulIntegerToFloat(a, B, a_scale, b_scale, a_zero_point, b_zero_point, bias)
 
 
-def _unpacked(packed: Tensor, dtype: DType, rows: int, columns: int, name: str) -> Tensor:
+def _packed_rows(packed: Tensor, dtype: DType, rows: int, columns: int, name: str) -> Tensor:
     """Bytes seen as `rows` rows of narrower elements, each row starting on a byte."""
     row_bytes = ceil_div(columns * dtype.bits, 8)
     require(packed.size == rows * row_bytes, f"{name} must have {rows} x {row_bytes} bytes, not shape {packed.shape}")
-    layout = Layout.dense((rows, row_bytes * 8 // dtype.bits))
-    return Tensor.of(packed.contiguous().storage, dtype, layout)[:, :columns]
+    return unpacked(packed.contiguous().reshape((rows, row_bytes)), dtype)[:, :columns]
 
 
 def _weights(
@@ -138,10 +133,10 @@ def _weights(
     if zero_points is None:
         zero = full((N, count), 1 << bits - 1, float32)
     elif zero_points.dtype is uint8:
-        zero = _unpacked(zero_points, code, N, count, "zero_points")
+        zero = _packed_rows(zero_points, code, N, count, "zero_points")
     else:
         zero = zero_points.reshape((N, count))
-    codes = _unpacked(B, code, N, count * block_size, "B")[:, :K]
+    codes = _packed_rows(B, code, N, count * block_size, "B")[:, :K]
     return Weights(codes, Blocks(scales.reshape((N, count)), zero, block_size))
 
 
@@ -163,14 +158,14 @@ def MatMulNBits(
     """A times weights of 2, 4 or 8 bits with a scale for each block. Sums are in float32 at every accuracy level."""
     require(A.ndim and A.shape[-1] == K, f"the last axis of A, {A.shape}, must be K = {K}")
     if B.size == 0:  # a projection that is left out
-        return _plus(full((*A.shape[:-1], N), 0, A.dtype), bias)
+        return plus(full((*A.shape[:-1], N), 0, A.dtype), bias)
     weights = _weights(B, scales, zero_points, K, N, block_size, bits)
     if g_idx is None:
         y = blockwise_matmul(A, weights)
     else:  # any block for each weight
         scale, zero = (take(it, g_idx[:K], 1).astype(float32) for it in weights.blocks[:2])
         y = matmul(A, ((weights.codes.astype(float32) - zero) * scale).moveaxis(0, 1))
-    return _plus(y, bias).astype(A.dtype)
+    return plus(y, bias).astype(A.dtype)
 
 
 @operator(domain=INTERNAL)

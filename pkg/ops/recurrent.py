@@ -66,9 +66,8 @@ class Layer:
         require(direction in ("forward", "reverse", "bidirectional"), f"there is no direction {direction!r}")
         directions, each = 1 + (direction == "bidirectional"), len(DEFAULT_ACTIVATIONS[kind])
         names = activations or DEFAULT_ACTIVATIONS[kind] * directions
-        require(
-            len(names) in (directions * each, 2 * each), f"{directions * each} activations are needed, not {len(names)}"
-        )
+        needed = directions * each
+        require(len(names) in (needed, 2 * each), f"{needed} activations are needed, not {len(names)}")
         functions = _activations(names, activation_alpha, activation_beta)
         cell = Cell(
             kind,
@@ -126,7 +125,18 @@ class Layer:
         return concatenate([part[None] for part in parts], 0)
 
 
-def _products(kind: Kind, X: Tensor, W: Tensor, R: Tensor, attributes: dict[str, Any]) -> tuple[Layer, Tensor, Tensor]:
+def _float_layer(
+    kind: Kind,
+    X: Tensor,
+    W: Tensor,
+    R: Tensor,
+    B: Tensor | None,
+    lengths: Tensor | None,
+    initial: Sequence[Tensor | None],
+    P: Tensor | None = None,
+    /,
+    **attributes: Any,
+) -> tuple[Tensor, ...]:
     require(R.ndim == 3, f"R must have rank 3, not shape {R.shape}")
     layer = Layer.of(kind, X, R.shape[2], **attributes)
     directions, columns = layer.directions, layer.columns
@@ -134,7 +144,8 @@ def _products(kind: Kind, X: Tensor, W: Tensor, R: Tensor, attributes: dict[str,
     _check_shape(R, (directions, columns, layer.hidden), "R")
     projected = matmul(X, W.reshape((directions * columns, X.shape[2])).moveaxis(0, 1))
     projected = projected.reshape((*X.shape[:2], directions, columns))
-    return layer, projected.moveaxis(0, 1) if layer.batch_first else projected, pack(R, (0, 2, 1)).moveaxis(2, 1)
+    projected = projected.moveaxis(0, 1) if layer.batch_first else projected
+    return layer.run(projected, pack(R, (0, 2, 1)).moveaxis(2, 1), B, lengths, initial, P)
 
 
 @operator()
@@ -148,8 +159,7 @@ def RNN(
     **attributes: Any,
 ) -> tuple[Tensor, ...]:
     """A simple recurrent layer."""
-    layer, projected, r = _products("RNN", X, W, R, attributes)
-    return layer.run(projected, r, B, sequence_lens, [initial_h])
+    return _float_layer("RNN", X, W, R, B, sequence_lens, [initial_h], **attributes)
 
 
 @operator()
@@ -163,8 +173,7 @@ def GRU(
     **attributes: Any,
 ) -> tuple[Tensor, ...]:
     """A layer of gated recurrent units."""
-    layer, projected, r = _products("GRU", X, W, R, attributes)
-    return layer.run(projected, r, B, sequence_lens, [initial_h])
+    return _float_layer("GRU", X, W, R, B, sequence_lens, [initial_h], **attributes)
 
 
 @operator()
@@ -180,8 +189,7 @@ def LSTM(
     **attributes: Any,
 ) -> tuple[Tensor, ...]:
     """A layer of long short-term memory."""
-    layer, projected, r = _products("LSTM", X, W, R, attributes)
-    return layer.run(projected, r, B, sequence_lens, [initial_h, initial_c], P)
+    return _float_layer("LSTM", X, W, R, B, sequence_lens, [initial_h, initial_c], P, **attributes)
 
 
 def _by_column(x: Tensor, layer: Layer, name: str) -> Tensor:
@@ -217,7 +225,6 @@ def DynamicQuantizeLSTM(
     sums = matmul(codes.reshape((steps * batch, size)), W, zero, _by_column(W_zero_point, layer, "W_zero_point"))
     sums = sums.reshape((layer.directions, steps, batch, layer.columns)).moveaxis(0, 2)
     projected = sums.astype(float32) * (scale * _by_column(W_scale, layer, "W_scale"))
-    r = dequantize(
-        R, _by_column(R_scale, layer, "R_scale")[:, None], _by_column(R_zero_point, layer, "R_zero_point")[:, None]
-    )
+    r_scale, r_zero = _by_column(R_scale, layer, "R_scale"), _by_column(R_zero_point, layer, "R_zero_point")
+    r = dequantize(R, r_scale[:, None], r_zero[:, None])
     return layer.run(projected, r, B, sequence_lens, [initial_h, initial_c], P)

@@ -93,9 +93,8 @@ def _extents(
         require((np.isfinite(values) & (values > 0)).all(), f"scales must be positive, not {values.tolist()}")
         return [(int(scale * np.float32(size)), float(scale)) for size, scale in zip(lengths, values, strict=True)]
     pairs = list(zip(lengths, map(int, values), strict=True))
-    require(
-        all(new >= 0 and (old or not new) for old, new in pairs), f"{list(lengths)} cannot become {values.tolist()}"
-    )
+    fits = all(new >= 0 and (old or not new) for old, new in pairs)
+    require(fits, f"{list(lengths)} cannot become {values.tolist()}")
     ratios = [new / old if old else 1 for old, new in pairs]
     if policy == "stretch":
         return [(new, ratio) for (_, new), ratio in zip(pairs, ratios, strict=True)]
@@ -171,9 +170,8 @@ def Upsample(X: Tensor, scales: Tensor | None, *, mode: str = "nearest") -> Tens
     if mode != "nearest":
         return Resize(X, scales=scales, mode="linear", coordinate_transformation_mode="asymmetric")
     sources = {}
-    for at, (size, (resized, scale)) in enumerate(
-        zip(X.shape, _extents(X.shape, scales, None, "stretch"), strict=True)
-    ):
+    extents = _extents(X.shape, scales, None, "stretch")
+    for at, (size, (resized, scale)) in enumerate(zip(X.shape, extents, strict=True)):
         if scale != 1:
             source = _Axis(size, resized, scale).sources("asymmetric") if resized else np.empty(0)
             sources[at] = (np.ceil if scale < 1 else np.floor)(source).clip(0, size - 1)

@@ -7,6 +7,7 @@ import numpy as np
 from ..dtypes import dtype_of, float32, float64
 from ..errors import require
 from ..kernels.arithmetic import equal, maximum, where
+from ..kernels.counting import count_to
 from ..kernels.fourier import fft, to_complex, to_pairs
 from ..layout import Layout, axis_of
 from ..limits import check_host_size
@@ -41,7 +42,7 @@ def _transform(x: Tensor, n: int, bins: int, inverse: bool = False) -> Tensor:
 
 
 def _real_inverse(x: Tensor, n: int) -> Tensor:
-    """The missing bins mirror those given. They count them twice in the real part, but for the first and the middle."""
+    """The missing bins mirror those given, so each but the first and the middle counts twice in the real part."""
     x = x[..., : n // 2 + 1, :]
     check_host_size(x.shape[-2])
     counts = np.where(2 * np.arange(x.shape[-2]) % n, 2, 1)
@@ -106,7 +107,7 @@ def MelWeightMatrix(
     hertz = 700 * np.expm1(np.linspace(np.log1p(low / 700), np.log1p(high / 700), bands + 2, endpoint=False))
     dtype = dtype_of(output_datatype)
     wide = float64 if dtype is float64 else float32
-    corners, bins = constant((n + 1) * hertz // rate, wide), constant(np.arange(n // 2 + 1), wide)[:, None]
+    corners, bins = constant((n + 1) * hertz // rate, wide), count_to(n // 2 + 1).astype(wide)[:, None]
     left, peak, right = corners[:-2], corners[1:-1], corners[2:]
     slope = where(bins < peak, (bins - left) / (peak - left), (right - bins) / (right - peak))
     return where(equal(bins, peak), 1, maximum(slope, 0)).astype(dtype)

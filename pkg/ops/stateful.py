@@ -42,9 +42,8 @@ def LinearAttention(
     heads = v_num_heads or kv_num_heads
     q, k = split_heads(query, q_num_heads, "query"), split_heads(key, kv_num_heads, "key")
     v = split_heads(value, heads, "value")
-    shared = q_num_heads % kv_num_heads == heads % kv_num_heads == 0 and (
-        not v_num_heads or q_num_heads == kv_num_heads
-    )
+    shared = q_num_heads % kv_num_heads == heads % kv_num_heads == 0
+    shared &= not v_num_heads or q_num_heads == kv_num_heads
     require(shared, f"{q_num_heads} query heads and {heads} value heads cannot share {kv_num_heads} key heads")
     fits = query.shape[:2] == key.shape[:2] == value.shape[:2] and q.shape[3] == k.shape[3] > 0
     require(fits, f"the query {query.shape}, key {key.shape} and value {value.shape} do not fit together")

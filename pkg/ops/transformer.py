@@ -12,7 +12,7 @@ from ..kernels.counting import count_to
 from ..kernels.joining import concatenate
 from ..kernels.product import matmul
 from ..tensor import Tensor, constant
-from .arguments import per_channel, scalar
+from .arguments import per_channel, plus, scalar
 from .heads import after_past, merge_heads, refuse, scale_for, split_heads
 from .registry import MICROSOFT, operator
 
@@ -80,10 +80,6 @@ def _self_attention(
     return merge_heads(attending.output().astype(qkv.dtype)), *present
 
 
-def _biased(projection: Tensor, bias: Tensor | None) -> Tensor:
-    return projection if bias is None else projection + bias.astype(float32).broadcast_to(projection.shape)
-
-
 @operator(domain=MICROSOFT)
 def Attention(
     input: Tensor,
@@ -98,7 +94,7 @@ def Attention(
     **attributes: Any,
 ) -> tuple[Tensor, ...]:
     """Self-attention together with its projection to queries, keys and values."""
-    qkv = _biased(matmul(input, weights), bias).astype(input.dtype)
+    qkv = plus(matmul(input, weights), bias).astype(input.dtype)
     return _self_attention(qkv, mask_index, past, attention_bias, outputs, **attributes)
 
 
@@ -123,7 +119,7 @@ def QAttention(
     weight_zero = None if weight_zero_point is None else per_channel(weight_zero_point, columns, "weight_zero_point")
     input_scale, weight_scale = scalar(input_scale, "input_scale"), per_channel(weight_scale, columns, "weight_scale")
     factor = input_scale.astype(float32) * weight_scale.astype(float32)
-    qkv = _biased(matmul(input, weight, input_zero, weight_zero).astype(float32) * factor, bias)
+    qkv = plus(matmul(input, weight, input_zero, weight_zero).astype(float32) * factor, bias)
     return _self_attention(qkv.astype(bias.dtype), mask_index, past, None, outputs, **attributes)
 
 
