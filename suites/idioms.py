@@ -41,6 +41,20 @@ def attentions():
     yield attention("cast", 0.5, 0.5, [node("Cast", "softmax", "weights", to=1)], hidden=-30)
 
 
+def integer_scores():
+    """Their division truncates, so it is not the scale of an attention."""
+    nodes = [
+        node("MatMul", "q k", "scores"),
+        node("Div", "scores divisor", "scaled"),
+        node("Cast", "scaled", "floats", to=1),
+        node("Softmax", "floats", "weights"),
+        node("MatMul", "weights v", "y"),
+    ]
+    q, k = (np.int32(3 * abs(normal(*shape))) for shape in ((3, 4), (4, 5)))
+    feeds, constants = {"q": q, "k": k, "v": normal(5, 4)}, {"divisor": np.int32(8)}
+    return graph_case("attention/integer scores", nodes, feeds, constants=constants, tolerance=TOLERANCE)
+
+
 def siblings(name, operator, x, weights, biases, extra_outputs=(), **attributes):
     nodes, constants = [], {"shape": np.array([0, -1])}
     for at, (weight, bias) in enumerate(zip(weights, biases, strict=True)):
@@ -89,6 +103,20 @@ def quantized_siblings():
     return graph_case("siblings/int8", nodes, feeds, constants=constants, outputs=outputs, tolerance=TOLERANCE)
 
 
+def quantized_vector():
+    """Its scales lie along the axis that is summed over, so they cannot be applied after an integer product."""
+    nodes = [
+        node("DequantizeLinear", "x scale zero", "a"),
+        node("DequantizeLinear", "w w_scale", "b", axis=0),
+        node("MatMul", "a b", "product"),
+        node("QuantizeLinear", "product scale zero", "y"),
+    ]
+    constants = {"scale": np.float32(0.25), "zero": np.uint8(0)}
+    constants |= {"w": np.int8([1, 2, 3, 4]), "w_scale": np.float32([1, 0.5, 2, 0.25])}
+    feeds = {"x": np.arange(16, dtype=np.uint8).reshape(4, 4)}
+    return graph_case("quantized/a vector with a scale for each element", nodes, feeds, constants=constants)
+
+
 def small_steps():
     """Arithmetic on a small tensor that is then broadcast, as it is or through a view."""
     views = {
@@ -131,6 +159,8 @@ def masked_scatters():
 def cases():
     yield from masked_scatters()
     yield from attentions()
+    yield integer_scores()
     yield from families()
     yield quantized_siblings()
+    yield quantized_vector()
     yield from small_steps()

@@ -98,9 +98,9 @@ def _dynamic_product(editor: Editor, node: Node) -> str | None:
     for found in matches(editor, node, _DEQUANTIZED):
         a, b, *zero_points = found.nodes["product"].inputs
         weight, scale = editor.tensor(b), editor.tensor(found["weight_scale"])
-        by_column = (
-            weight is not None and scale is not None and weight.ndim == 2 and scale.shape in ((), weight.shape[1:])
-        )
+        if weight is None or scale is None:
+            continue
+        by_column = weight.ndim == 2 and scale.shape in ((), weight.shape[1:])
         fitted = found.nodes["quantize"].outputs[1:] == [found["scale"], found["zero_point"]]
         if by_column and fitted and found.nodes["cast"].attributes.get("to") == float32.code:
             scales = found["scale"], found["weight_scale"]
@@ -136,10 +136,17 @@ def _only_weighs_values(editor: Editor, found: Match) -> bool:
     )
 
 
+def _scale(editor: Editor, found: Match) -> float | None:
+    """What the scores are multiplied by. An integer cannot be moved, since its Div truncates and its Mul wraps."""
+    divisor, factor = (editor.value(found[it]) if it in found.values else np.ones(()) for it in ("divisor", "factor"))
+    if divisor is None or factor is None or any(it.ndim or it.dtype.kind != "f" for it in (divisor, factor)):
+        return None
+    return float(factor) / float(divisor) if divisor else None
+
+
 def _attention(editor: Editor, node: Node) -> str | None:
     for found in matches(editor, node, _ATTENTION):
-        divisor, factor = (editor.number(found[it]) if it in found.values else 1.0 for it in ("divisor", "factor"))
-        if divisor and factor is not None and _only_weighs_values(editor, found):
+        if (scale := _scale(editor, found)) is not None and _only_weighs_values(editor, found):
             softmax = found.nodes["softmax"]
             return editor.add(
                 "SoftmaxProduct",
@@ -149,7 +156,7 @@ def _attention(editor: Editor, node: Node) -> str | None:
                 found.values.get("mask", ""),
                 like=node,
                 domain=INTERNAL,
-                scale=factor / divisor,
+                scale=scale,
                 axis=softmax.attributes.get("axis", -1 if softmax.opset >= 13 else 1),
                 flatten=softmax.opset < 13,
                 guarded="unattended" in found.values,
@@ -184,14 +191,12 @@ def _masked_scatter(editor: Editor, node: Node) -> str | None:
         stated = (editor.value(name) for name in (found["flat"], found["start"], *nodes["slice"].inputs[3:]))
         flat, start, *rest = (None if it is None else it.tolist() for it in stated)
         whole = not (nodes["shape"].attributes or nodes["count"].attributes)
-        plain = node.attributes.get("reduction", "none") == "none" and nodes["transpose"].attributes.get("perm") == [
-            1,
-            0,
-        ]
-        if whole and plain and (flat, start) == ([-1], [0]) and rest in ([], [[0]], [[0], [1]]):
-            return editor.add(
-                "MaskedScatter", found["data"], found["mask"], found["source"], like=node, domain=INTERNAL
-            )
+        replaces = node.attributes.get("reduction", "none") == "none"
+        transposed = nodes["transpose"].attributes.get("perm") == [1, 0]
+        leading = (flat, start) == ([-1], [0]) and rest in ([], [[0]], [[0], [1]])
+        if whole and replaces and transposed and leading:
+            inputs = found["data"], found["mask"], found["source"]
+            return editor.add("MaskedScatter", *inputs, like=node, domain=INTERNAL)
     return None
 
 

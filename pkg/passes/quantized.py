@@ -41,7 +41,7 @@ def _parameters(editor: Editor, node: Node | None, channel_axis: int | None = No
     if node.attributes.get("output_dtype", 0) not in (0, float32.code, zero.dtype.code):
         return None
     if scale.size > 1:
-        if channel_axis is None or weight is None or weight.ndim == 0:
+        if channel_axis is None or weight is None or weight.ndim < 2:  # a vector's only axis is summed over
             return None
         if (node.attributes.get("axis", 1) - channel_axis) % weight.ndim:
             return None
