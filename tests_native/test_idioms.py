@@ -1,8 +1,11 @@
 """What the passes save. The suites `idioms` and `fusion` check that results stay the same."""
 
+from itertools import count
+
 import numpy as np
 
 import onnx_wgsl as ow
+from onnx_wgsl.ops import registry
 from tests_native.models import model, normal
 
 
@@ -69,3 +72,16 @@ def test_exported_atan2_is_right_on_the_x_axis_too():
     x = np.float32([-2, -0.5, 0, 1, 3])
     (phase,) = ow.InferenceSession(proto).run(None, {"y": x[:, None], "x": x})
     np.testing.assert_allclose(phase, np.arctan2(x[:, None], x), atol=1e-6)
+
+
+def test_equal_nodes_are_not_merged_if_their_operator_runs_anew_each_time(monkeypatch):
+    monkeypatch.setattr(registry, "_operators", dict(registry.operators()))
+    tickets = count(1)
+
+    @ow.operator()
+    async def AddTicket(x):  # noqa: N802
+        return x + next(tickets)
+
+    proto = model("(float[1] x) => (float[1] a, float[1] b) { a = AddTicket(x) b = AddTicket(x) }")
+    a, b = ow.InferenceSession(proto).run(None, {"x": np.float32([0])})
+    assert {a.item(), b.item()} == {1, 2}

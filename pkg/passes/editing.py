@@ -8,6 +8,7 @@ from typing import Any
 
 from ..dtypes import Array
 from ..model.graph import OURS, Graph, Node
+from ..ops.registry import MICROSOFT
 from ..tensor import Tensor
 
 _serials = count()
@@ -35,7 +36,7 @@ class Editor:
     def producer(self, name: str, *op_types: str) -> Node | None:
         """The node that computes `name`, if it is one of these operators."""
         node = self._producers.get(name)
-        matches = node and node.op_type in op_types and node.domain in ("", "com.microsoft") and node.outputs[0] == name
+        matches = node and node.op_type in op_types and node.domain in ("", MICROSOFT) and node.outputs[0] == name
         return node if matches else None
 
     def sole_producer(self, name: str, *op_types: str) -> Node | None:
@@ -81,7 +82,7 @@ def rewrite(graph: Graph, rules: Mapping[str, Sequence[Rule]]) -> Graph:
     """Apply to each node the first rule for its operator that fits. What becomes unused is left for `prune`."""
     editor = Editor(graph)
     for node in graph.nodes:
-        applies = node.domain in ("", "com.microsoft") and node.outputs and not any(node.outputs[1:])
+        applies = node.domain in ("", MICROSOFT) and node.outputs and not any(node.outputs[1:])
         before = len(editor.nodes)
         result = next(filter(None, (rule(editor, node) for rule in rules.get(node.op_type, ()) if applies)), None)
         if result is None:
