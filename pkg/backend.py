@@ -70,9 +70,8 @@ class Backend(base.Backend):
         version = kwargs.get("opset_version", 1 if node.domain else onnx.defs.onnx_opset_version())
         graph = helper.make_graph([node], node.op_type, declared[0], declared[1])
         model = helper.make_model(graph, opset_imports=[helper.make_opsetid(node.domain, version)])
-        return cls.prepare(model).run(
-            inputs if isinstance(inputs, Mapping) else dict(zip(names[0], inputs, strict=True))
-        )
+        feeds = inputs if isinstance(inputs, Mapping) else dict(zip(names[0], inputs, strict=True))
+        return cls.prepare(model).run(feeds)
 
 
 is_compatible = Backend.is_compatible

@@ -39,6 +39,10 @@ class SoftwareAdapterWarning(UserWarning):
     """The adapter is a CPU that emulates a GPU."""
 
 
+class TuningWarning(UserWarning):
+    """What `tune` stored cannot be used, so the defaults are."""
+
+
 @contextmanager
 def blaming(culprit: str) -> Iterator[None]:
     """Start the message of any of our errors with the name of what caused it."""
@@ -47,10 +51,6 @@ def blaming(culprit: str) -> Iterator[None]:
     except Error as error:
         error.args = (f"{culprit}: {error}",)
         raise
-
-
-class TuningWarning(UserWarning):
-    """What `tune` stored cannot be used, so the defaults are."""
 
 
 def require(condition: object, message: str) -> None:

@@ -95,23 +95,18 @@ class Recording:
 
     def _needless_copies(self, steps: Sequence[Step]) -> set[Map]:
         """Copies of a donated input that nothing else reads, made only to be written into and returned."""
-        readers = Counter(tensor.storage for step in steps for tensor in step.reads.values()) if self._donated else {}
+        if not self._donated:
+            return set()
+        readers = Counter(tensor.storage for step in steps for tensor in step.reads.values())
 
         def needless(step: Map) -> bool:
             source, copy = step.reads["0"], step.result.storage
             whole = source.layout.contiguous and source.storage.nbytes == copy.nbytes
             free = source.storage in self._donated and readers[source.storage] == 1
-            return (
-                whole
-                and free
-                and source.dtype is step.result.dtype
-                and copy in self._computed
-                and len(copy.writers) > 1
-            )
+            updated = copy in self._computed and len(copy.writers) > 1
+            return whole and free and updated and source.dtype is step.result.dtype
 
-        return {
-            step for step in steps if readers and isinstance(step, Map) and step.formula == "{0}" and needless(step)
-        }
+        return {step for step in steps if isinstance(step, Map) and step.formula == "{0}" and needless(step)}
 
     async def replay(self, inputs: Sequence[Value]) -> list[Value]:
         given = _variables(inputs)
@@ -122,9 +117,9 @@ class Recording:
             actual |= results
 
         def rebased(tensor: Tensor) -> Tensor:
-            return (
-                Tensor.of(actual[tensor.storage], tensor.dtype, tensor.layout) if tensor.storage in actual else tensor
-            )
+            if tensor.storage not in actual:
+                return tensor
+            return Tensor.of(actual[tensor.storage], tensor.dtype, tensor.layout)
 
         return [map_tensors(rebased, output) for output in self._outputs]
 

@@ -52,9 +52,8 @@ def describe(name: str, proto: Message) -> ValueInfo:
         dim.dim_value if dim.HasField("dim_value") and dim.dim_value >= 0 else dim.dim_param or None
         for dim in tensor.shape.dim
     ]
-    return ValueInfo(
-        name, f"tensor({dtype.onnx_name if dtype else 'undefined'})", shape, dtype, tensor.HasField("shape")
-    )
+    element = dtype.onnx_name if dtype else "undefined"
+    return ValueInfo(name, f"tensor({element})", shape, dtype, tensor.HasField("shape"))
 
 
 @dataclass(frozen=True)
