@@ -9,7 +9,18 @@ from onnx import helper
 
 import onnx_wgsl.backend
 
-SAMPLE = ['conv_with_strides_padding', 'cast_FLOAT_to_FLOAT8E4M3FN', 'cast_INT4_to_INT8', 'sequence_insert_at_back', 'if_opt', 'loop13_seq', 'top_k']def test_the_runner_drives_the_backend():
+SAMPLE = [
+    "conv_with_strides_padding",
+    "cast_FLOAT_to_FLOAT8E4M3FN",
+    "cast_INT4_to_INT8",
+    "sequence_insert_at_back",
+    "if_opt",
+    "loop13_seq",
+    "top_k",
+]
+
+
+def test_the_runner_drives_the_backend():
     with warnings.catch_warnings(action="ignore"):
         runner = onnx.backend.test.BackendTest(onnx_wgsl.backend, __name__)
     tests = runner.test_cases["OnnxBackendNodeModelTest"]
