@@ -19,7 +19,8 @@ MODELS = {
     "loop_until_small": """(float[n, 6] x) => (float[n, 6] y, float[steps] peaks) {
         go = Constant<value = bool {1}>()
         half = Constant<value_float=0.5>()
-        y, peaks = Loop(, go, x) <body = body (int64 i, bool c, float[n, 6] v) => (bool more, float[n, 6] w, float peak) {
+        y, peaks = Loop(, go, x) <body =
+        body (int64 i, bool c, float[n, 6] v) => (bool more, float[n, 6] w, float peak) {
             w = Mul(v, half)
             size = Abs(w)
             peak = ReduceMax<keepdims=0>(size)
@@ -75,7 +76,8 @@ MODELS = {
         longer = SequenceInsert(parts, tail, last)
         first = Constant<value_int=0>()
         shorter = SequenceErase(longer, first)
-        mapped = SequenceMap(shorter, tail) <body = body (float[n, 2] a, float[n, 2] b) => (float[n, 2] c) { c = Mul(a, b) }>
+        mapped = SequenceMap(shorter, tail) <
+            body = body (float[n, 2] a, float[n, 2] b) => (float[n, 2] c) { c = Mul(a, b) }>
         y = ConcatFromSequence<axis=1>(mapped)
         length = SequenceLength(longer)
     }""",

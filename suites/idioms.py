@@ -41,18 +41,18 @@ def attentions():
     yield attention("cast", 0.5, 0.5, [node("Cast", "softmax", "weights", to=1)], hidden=-30)
 
 
-def integer_scores():
+def integer_scores(cast):
     """Their division truncates, so it is not the scale of an attention."""
     nodes = [
         node("MatMul", "q k", "scores"),
         node("Div", "scores divisor", "scaled"),
-        node("Cast", "scaled", "floats", to=1),
+        node("Cast", cast, "floats", to=1),
         node("Softmax", "floats", "weights"),
         node("MatMul", "weights v", "y"),
     ]
     q, k = (np.int32(3 * abs(normal(*shape))) for shape in ((3, 4), (4, 5)))
     feeds, constants = {"q": q, "k": k, "v": normal(5, 4)}, {"divisor": np.int32(8)}
-    return graph_case("attention/integer scores", nodes, feeds, constants=constants, tolerance=TOLERANCE)
+    return graph_case(f"attention/integer {cast}", nodes, feeds, constants=constants, tolerance=TOLERANCE)
 
 
 def siblings(name, operator, x, weights, biases, extra_outputs=(), **attributes):
@@ -159,7 +159,7 @@ def masked_scatters():
 def cases():
     yield from masked_scatters()
     yield from attentions()
-    yield integer_scores()
+    yield from map(integer_scores, ["scores", "scaled"])
     yield from families()
     yield quantized_siblings()
     yield quantized_vector()

@@ -41,8 +41,9 @@ def float_products(rng):
         tolerance=SUMMED,
     )
     yield node_case("float64", "MatMul", [floats(rng, 2, 9, 5, dtype=float), floats(rng, 5, 3, dtype=float)])
-    yield node_case("float64/conv", "Conv", [floats(rng, 2, 4, 9, 7, dtype=float), floats(rng, 6, 2, 3, 2, dtype=float)],
-                    {"group": 2, "pads": [1, 0, 2, 1], "strides": [2, 1], "dilations": [1, 2]})  # fmt: skip
+    inputs = [floats(rng, 2, 4, 9, 7, dtype=float), floats(rng, 6, 2, 3, 2, dtype=float)]
+    geometry = {"group": 2, "pads": [1, 0, 2, 1], "strides": [2, 1], "dilations": [1, 2]}
+    yield node_case("float64/conv", "Conv", inputs, geometry)
     for dtype in (np.int32, np.uint32, np.int64, np.uint64):
         inputs = [integers(rng, dtype, 2, 9, 21), integers(rng, dtype, 21, 6)]
         yield node_case(f"wrapping/{dtype.__name__}", "MatMul", inputs, expected=np.matmul)

@@ -77,7 +77,7 @@ def SoftmaxProduct(
             mask = None if mask is None else mask.broadcast_to(scores)[lift]
             operands = q[lift], k.moveaxis(-1, -2)[lift], v[lift], mask
             return ScaledAttention(*operands, scale=scale, unattended=0.0 if guarded else nan)[(0,) * len(lift)]
-    logits = matmul(q, k) * scale
+    logits = matmul(q, k).astype(v.dtype.computed) * scale
     logits = logits if mask is None else logits + mask.astype(logits.dtype)
     first = axis_of(axis, logits.ndim)
     weights = softmax(logits, range(first, logits.ndim) if flatten else first)

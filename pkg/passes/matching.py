@@ -44,8 +44,10 @@ def _match_value(editor: Editor, name: str, pattern: Pattern, found: Match) -> I
             if found.values.get(pattern, name) == name:
                 yield Match(found.values | {pattern: name}, found.nodes)
         case float():
-            # Loose enough for the constant in float16.
-            if (number := editor.number(name)) is not None and isclose(number, pattern, rel_tol=2e-4):
+            value = editor.value(name)
+            # Exporters write such constants to about six digits, or as float16 has them.
+            closeness = 2e-4 if value is not None and value.itemsize == 2 else 2e-6
+            if value is not None and value.ndim == 0 and isclose(value, pattern, rel_tol=closeness):
                 yield found
         case Named():
             for named in _match_value(editor, name, pattern.name, found):
