@@ -1,6 +1,5 @@
 """Race through wgpu-py, against the onnxruntime-ep-webgpu plug-in."""
 
-import asyncio
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -10,6 +9,7 @@ from typing import Any, TypeVar
 
 import onnxruntime
 
+from onnx_wgsl.device.waiting import block
 from onnx_wgsl.tools import peer
 from onnx_wgsl.tools.race import Provider, Run
 
@@ -30,9 +30,9 @@ def race_natively(race: Race) -> Result:
 
 def _race_here(race: Race) -> Result:
     peer.load_plugin()
-    for module in ("wgpu.backends.wgpu_native", "jinja2"):  # We import these late, but no side's first run has imports.
+    for module in ("onnx_wgsl.device.native", "jinja2"):  # We import these late, but no side's first run has imports.
         import_module(module)
-    return asyncio.run(run_race(race, _open_peer, time.thread_time))
+    return block(run_race(race, _open_peer, time.thread_time), "run_race")  # As `run` waits, and the peer too.
 
 
 async def _open_peer(trial: Trial, provider: Provider) -> Run:

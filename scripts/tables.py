@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import onnx
 from onnx.reference.ops import op_dequantize_packed as gguf
+from onnx.reference.ops._gguf_codebooks import CODEBOOKS
 from onnxruntime.capi._pybind_state import get_all_operator_schema
 
 MODEL = Path(__file__).parent.parent / "pkg" / "model"
@@ -59,7 +60,7 @@ def signatures() -> bytes:
 
 def codebooks() -> bytes:
     """The constants that define GGUF's IQ formats, with the notice that their license asks for."""
-    books = {name.removesuffix("_grid"): gguf._grid(name) for name in gguf.CODEBOOKS} | {"iq4": gguf._IQ4}
+    books = {name.removesuffix("_grid"): gguf._grid(name) for name in CODEBOOKS} | {"iq4": gguf._IQ4}
     table: dict[str, Any] = {"license": Path(gguf.__file__).with_name("GGML_LICENSE").read_text("utf-8")}
     for name, book in books.items():
         levels, entries = np.unique(book.ravel().astype(int), return_inverse=True)

@@ -19,6 +19,7 @@ import wgpu
 from ..cache import cache_folder
 from ..dtypes import Array
 from ..errors import DeviceError
+from . import native_replay as replay
 from .protocol import (
     DEFAULT_LIMITS,
     OPTIONAL_FEATURES,
@@ -178,14 +179,6 @@ async def remember(name: str, data: bytes) -> None:
     staged.replace(cache_folder() / name)
 
 
-def _encode(compute: Any, commands: Sequence[Command]) -> None:
-    for (pipeline, _), bind_group, x, y in commands:
-        compute.set_pipeline(pipeline)
-        compute.set_bind_group(0, bind_group)
-        compute.dispatch_workgroups(x, y)
-    compute.end()
-
-
 class NativeDevice:
     lost = False
 
@@ -234,34 +227,25 @@ class NativeDevice:
 
     @_checked
     def submit(self, recorded: Handle | None, copies: Sequence[Range] = (), staging: Handle = None) -> None:
-        encoder = self._device.create_command_encoder()
-        if recorded:
-            _encode(encoder.begin_compute_pass(), recorded)
-        end = 0
-        for buffer, offset, size in copies:
-            encoder.copy_buffer_to_buffer(buffer, offset, staging, end, size)
-            end += size
-        self._queue.submit([encoder.finish()])
+        replay.submit(self._device, recorded or (), copies, staging)
 
     async def read(self, staging: Handle, size: int) -> Array:
-        # Plain READ would make one more, empty, submission, for the sake of writes that are still queued.
-        await self._wait(lambda: staging.map_async("READ_NOSYNC", 0, size))
+        if not (self._map(staging, size) if blocking.get() else await asyncio.to_thread(self._map, staging, size)):
+            self.lost = True  # nothing else ends a mapping that someone still waits for
         return self._take_mapped(staging, size)
 
     @_checked
+    def _map(self, staging: Handle, size: int) -> bool:
+        return replay.map_for_reading(self._device, staging, size)
+
+    @_checked
     def _take_mapped(self, staging: Handle, size: int) -> Array:
-        # If the device has been lost since the mapping, this raises, where reading would abort the process.
-        self._device.create_bind_group_layout(entries=[])
-        data = np.array(staging.read_mapped(0, size, copy=False))
-        staging.unmap()
-        return data
+        return replay.take_mapped(self._device, staging, size)
 
     async def time(self, passes: Sequence[Sequence[Command]]) -> Array:
-        from wgpu.backends.wgpu_native._ffi import lib  # wgpu-py does not pass on the length of a tick
-
         size = 16 * len(passes)
         ticks = (await self.read(self._submit_timed(passes, size), size)).view(np.int64)
-        return np.asarray((ticks - ticks[0]) * lib.wgpuQueueGetTimestampPeriod(self._queue._internal))
+        return np.asarray((ticks - ticks[0]) * replay.nanoseconds_in_a_tick(self._device))
 
     @_checked
     def _submit_timed(self, passes: Sequence[Sequence[Command]], size: int) -> Handle:
@@ -270,23 +254,21 @@ class NativeDevice:
         encoder = self._device.create_command_encoder()
         for at, commands in enumerate(passes):
             places = {"beginning_of_pass_write_index": 2 * at, "end_of_pass_write_index": 2 * at + 1}
-            _encode(encoder.begin_compute_pass(timestamp_writes={"query_set": queries, **places}), commands)
+            compute = encoder.begin_compute_pass(timestamp_writes={"query_set": queries, **places})
+            replay.encode(compute._internal, commands)
+            compute.end()
         encoder.resolve_query_set(queries, 0, 2 * len(passes), results, 0)
         encoder.copy_buffer_to_buffer(results, 0, staging, 0, size)
         self._queue.submit([encoder.finish()])
         return staging
 
     async def drain(self) -> None:
-        await self._wait(self._queue.on_submitted_work_done_async)
+        self._wait() if blocking.get() else await asyncio.to_thread(self._wait)
 
     def destroy(self, buffer: Handle) -> None:
         if _owner and _owner == os.getpid():  # Python clears `_owner` before `os` when it exits.
             buffer.destroy()
 
-    async def _wait(self, start: Callable[[], Any]) -> None:
-        promise = _checked(lambda _: start())(self)
-        try:
-            promise.sync_wait() if blocking.get() else await promise
-        except RuntimeError as error:
-            self.lost = True
-            raise DeviceError(f"the device was lost: {error}. {_AFTER_LOSS}") from error
+    @_checked
+    def _wait(self) -> None:
+        replay.wait(self._device)
