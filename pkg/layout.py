@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from math import prod
+from numbers import Integral
 from types import EllipsisType
 from typing import NamedTuple
 
-from .errors import require
+from .errors import InputError, require
 
 Shape = tuple[int, ...]
 Index = int | slice | EllipsisType | None
@@ -39,6 +40,14 @@ def broadcast_shapes(*shapes: Shape) -> Shape:
         require(len(sizes) <= 1, f"shapes {' and '.join(map(str, shapes))} do not broadcast")
         result.append(max(sizes, default=1))
     return tuple(result)
+
+
+def _basic(item: object) -> Index:
+    if item is None or isinstance(item, slice | EllipsisType):
+        return item
+    if isinstance(item, Integral) and not isinstance(item, bool):
+        return int(item)
+    raise InputError(f"an index is an integer, a slice, ... or None, not a {type(item).__name__}. Use ops.Gather.")
 
 
 class Layout(NamedTuple):
@@ -126,7 +135,8 @@ class Layout(NamedTuple):
 
     def select(self, key: Sequence[Index]) -> "Layout":
         """NumPy's basic indexing."""
-        items = list(key) if ... in key else [*key, ...]
+        items = [*map(_basic, key)]
+        items += [] if ... in items else [...]
         skipped = len(self.shape) - sum(item is not None and item is not ... for item in items)
         require(skipped >= 0, f"too many indices for shape {self.shape}")
         at = items.index(...)

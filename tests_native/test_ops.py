@@ -43,6 +43,25 @@ def test_tensors_do_arithmetic_and_indexing():
     np.testing.assert_allclose((2 * t[1:, ::-2] - t[0, :3] / 4).numpy(), 2 * x[1:, ::-2] - x[0, :3] / 4, atol=1e-6)
 
 
+def test_numpy_integers_index_and_lists_are_refused():
+    x = normal(4, 6)
+    np.testing.assert_array_equal(ow.Tensor(x)[np.int64(2), np.int32(-1)].numpy(), x[2, -1], strict=True)
+    with pytest.raises(ow.InputError, match="not a list"):
+        ow.Tensor(x)[[1, 2]]
+
+
+def test_an_integer_tensor_refuses_a_number_that_it_cannot_hold():
+    with pytest.raises(ow.InputError, match=r"int32 cannot hold 0\.5"):
+        ow.Tensor(np.int32([4])) * 0.5
+
+
+def test_arithmetic_does_not_follow_later_changes_to_an_array():
+    x = np.ones(100_000, np.float32)
+    total = ow.Tensor(x) + x
+    x[:] = 7
+    assert total.numpy().max() == 2
+
+
 def test_types_that_numpy_lacks_are_widened():
     t = ow.Tensor([-8, 7, 3], "int4")
     assert (t.dtype, t.nbytes) == ("int4", 2)

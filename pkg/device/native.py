@@ -198,7 +198,7 @@ class NativeDevice:
 
     @_checked
     def write(self, buffer: Handle, offset: int, data: Array) -> None:
-        self._queue.write_buffer(buffer, offset, data)
+        replay.write(self._device, buffer, offset, data)
 
     async def compile(self, shaders: Sequence[Shader]) -> list[Handle]:
         return [self._compile(shader) for shader in shaders]

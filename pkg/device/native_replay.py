@@ -30,6 +30,10 @@ _INTEGER, _POINTER = ffi.typeof("intptr_t"), ffi.typeof(ffi.NULL)
 _CALLBACK = ffi.callback("WGPUBufferMapCallback", _on_mapped)
 
 
+def write(device: Any, buffer: Handle, offset: int, data: Array) -> None:
+    libf.wgpuQueueWriteBuffer(device.queue._internal, buffer._internal, offset, ffi.from_buffer(data), data.nbytes)
+
+
 def encode(compute: Any, commands: Sequence[Command]) -> None:
     for (pipeline, _), bind_group, x, y in commands:
         lib.wgpuComputePassEncoderSetPipeline(compute, pipeline._internal)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..dtypes import DType, float32, float64
-from ..errors import UnsupportedError
+from ..errors import UnsupportedError, require
 from ..layout import Shape, broadcast_shapes
 from ..limits import check_host_size
 from ..runtime.storage import HOST_LIMIT
@@ -78,7 +78,14 @@ def as_tensors(operands: Sequence[Operand]) -> list[Tensor]:
     """Python numbers take the type of the first tensor, or float32 beside a narrower float."""
     like = next((operand.dtype for operand in operands if isinstance(operand, Tensor)), float32)
     scalar_type = like.computed if like.kind == "float" else like.widened
-    return [operand if isinstance(operand, Tensor) else constant(operand, scalar_type) for operand in operands]
+
+    def converted(number: float) -> Tensor:
+        with np.errstate(all="ignore"):
+            value = np.asarray(number).astype(scalar_type.numpy)
+        require(like.kind == "float" or np.array_equal(value, number), f"{like} cannot hold {number} exactly")
+        return constant(value)
+
+    return [operand if isinstance(operand, Tensor) else converted(operand) for operand in operands]
 
 
 @dataclass(frozen=True)
