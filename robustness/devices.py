@@ -34,10 +34,10 @@ def _in_javascript(gpu: Gpu, action: str) -> None:
 def lose(gpu: Gpu) -> None:
     if IN_BROWSER:
         return _in_javascript(gpu, "(device) => device.destroy()")
-    from wgpu.backends.wgpu_native._ffi import lib
+    from onnx_wgsl.device.native_api import lib
 
     native: Any = gpu.device
-    return lib.wgpuDeviceDestroy(native._device._internal)  # type: ignore[no-any-return]
+    return lib.wgpuDeviceDestroy(native._device)  # type: ignore[no-any-return]
 
 
 @contextmanager
@@ -46,11 +46,13 @@ def out_of_memory(gpu: Gpu) -> Iterator[None]:
     if IN_BROWSER:
         yield _in_javascript(gpu, _NEXT_ERROR_IS_OUT_OF_MEMORY)
         return
-    import wgpu
+    from onnx_wgsl.device import native_api as api
 
-    def refuse(**descriptor: Any) -> None:
-        raise wgpu.GPUOutOfMemoryError("Not enough memory left")
+    create = api.lib.wgpuDeviceCreateBuffer
 
-    native: Any = gpu.device
-    with replaced(native._device, "create_buffer", refuse):
+    def refuse(*arguments: Any) -> Any:
+        api.report("Not enough memory left")
+        return create(*arguments)
+
+    with replaced(api.lib, "wgpuDeviceCreateBuffer", refuse):
         yield

@@ -11,7 +11,7 @@ import pytest
 import onnx_wgsl as ow
 from onnx_wgsl.browser.server import serve
 from onnx_wgsl.cli import main
-from onnx_wgsl.device import native
+from onnx_wgsl.device import native_adapters
 from onnx_wgsl.ops import registry
 from onnx_wgsl.tools import tuning
 from tests_native.models import model, normal
@@ -48,8 +48,8 @@ def cli(monkeypatch, capsys, tmp_path):
 def test_devices_lists_adapters_or_gives_advice(cli, monkeypatch):
     assert [it["name"] for it in cli("devices --json")] == [it.name for it in ow.adapters()]
     assert "maxBufferSize" in cli("devices")
-    monkeypatch.setattr(native, "_ranked", list)
-    assert native.advice() in cli("devices", 1)
+    monkeypatch.setattr(native_adapters, "_found", lambda backends: [])
+    assert native_adapters.advice() in cli("devices", 1)
 
 
 def test_run_reads_and_writes_arrays(cli):

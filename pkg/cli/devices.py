@@ -9,7 +9,7 @@ from .models import AsJson
 
 def devices(as_json: AsJson = False) -> None:
     """List the WebGPU adapters, best first, with their features and limits."""
-    from ..device.native import advice
+    from ..device.native_adapters import advice
 
     found = adapters()
     if as_json:

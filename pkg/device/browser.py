@@ -65,7 +65,7 @@ async def _request_adapter(choice: str | None) -> Any:
     return gpu and await _wait(lambda: gpu.requestAdapter(_to_js(_CHOICES[choice])))
 
 
-def _describe(adapter: Any, baseline: bool = False) -> Adapter:
+def _describe(adapter: Any) -> Adapter:
     info = adapter.info
     name = " ".join(filter(None, [info.vendor, info.architecture, info.device, info.description]))
     features = {feature for feature in OPTIONAL_FEATURES if adapter.features.has(feature)}
@@ -74,8 +74,8 @@ def _describe(adapter: Any, baseline: bool = False) -> Adapter:
         name=name or "unnamed adapter",
         backend="navigator.gpu",
         software=bool(getattr(info, "isFallbackAdapter", False)),
-        features=frozenset() if baseline else frozenset(features),
-        limits=DEFAULT_LIMITS if baseline else {limit: int(getattr(adapter.limits, limit)) for limit in DEFAULT_LIMITS},
+        features=frozenset(features),
+        limits={limit: int(getattr(adapter.limits, limit)) for limit in DEFAULT_LIMITS},
     )
 
 
@@ -88,7 +88,7 @@ async def open_device(choice: str | None, baseline: bool) -> "BrowserDevice":
     adapter = await _request_adapter(choice)
     if not adapter:
         raise DeviceError(f"this browser offers no WebGPU adapter. {_ADVICE}")
-    about = _describe(adapter, baseline)
+    about = _describe(adapter).baseline() if baseline else _describe(adapter)
     descriptor = {"requiredFeatures": list(about.features - {PACKED_DOT}), "requiredLimits": about.limits}
     return BrowserDevice(about, await _wait(lambda: adapter.requestDevice(_to_js(descriptor))))
 

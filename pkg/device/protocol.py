@@ -1,7 +1,7 @@
 """What the runtime needs from a WebGPU implementation."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol
 
 from ..dtypes import Array
@@ -15,9 +15,10 @@ READBACK = 0x01 | 0x08
 QUERY_RESULTS = 0x200 | 0x04
 
 PACKED_DOT = "packed_4x8_integer_dot_product"
+SUBGROUPS = "subgroups"
 TIMESTAMPS = "timestamp-query"
 MOST_PASSES = 2048  # a query set holds 4,096 timestamps
-OPTIONAL_FEATURES = ("shader-f16", "subgroups", TIMESTAMPS)
+OPTIONAL_FEATURES = ("shader-f16", SUBGROUPS, TIMESTAMPS)
 DEFAULT_LIMITS = {
     "maxBufferSize": 256 << 20,
     "maxStorageBufferBindingSize": 128 << 20,
@@ -38,6 +39,10 @@ class Adapter:
     software: bool
     features: frozenset[str] = field(repr=False)
     limits: Mapping[str, int] = field(repr=False)
+
+    def baseline(self) -> "Adapter":
+        """With WebGPU's default limits, and no optional features."""
+        return replace(self, features=frozenset(), limits=DEFAULT_LIMITS)
 
 
 class Shader(NamedTuple):

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
@@ -22,6 +22,11 @@ async def give_way() -> None:
     if not blocking.get() and time.monotonic() - _last_pause > _LONGEST_TURN:
         await asyncio.sleep(0)
         _last_pause = time.monotonic()
+
+
+async def wait_for(function: Callable[..., T], *arguments: Any) -> T:
+    """Call a function that blocks: in place during a blocking call, and otherwise on a thread. Native only."""
+    return function(*arguments) if blocking.get() else await asyncio.to_thread(function, *arguments)
 
 
 def block(coroutine: Coroutine[Any, Any, T], async_form: str) -> T:

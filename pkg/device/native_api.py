@@ -1,0 +1,88 @@
+"""WebGPU's C API, webgpu.h, as wgpu-py loads it.
+
+wgpu-py's own objects go unused: they cost more than a small model's kernels do, and half a second to start.
+"""
+
+import os
+from collections.abc import Callable, Sequence
+from threading import get_ident
+from typing import Any
+
+from wgpu.backends.wgpu_native._ffi import ffi as ffi
+from wgpu.backends.wgpu_native._ffi import lib as lib
+
+from ..errors import DeviceError
+
+_STRUCTS = "AdapterInfo", "InstanceExtras", "Limits", "PassTimestampWrites", "ShaderSourceWGSL", "SupportedFeatures"
+_CALLBACKS = "BufferMapCallback", "DeviceLostCallback", "RequestDeviceCallback", "UncapturedErrorCallback"
+_ARRAYS = "Adapter", "BindGroupEntry", "BindGroupLayout", "BindGroupLayoutEntry", "FeatureName"
+_SPELLINGS = {name: f"WGPU{name} *" for name in _STRUCTS + _CALLBACKS} | {name: f"WGPU{name} (*)[]" for name in _ARRAYS}
+# cffi parses all the header's names again for each type that it is asked for, so one function type asks for them all.
+_TYPES = dict(zip(_SPELLINGS, ffi.typeof(f"void (*)({', '.join(_SPELLINGS.values())})").args, strict=True))
+
+Fields = dict[str, Any]  # of a struct. Where C wants a pointer to one, a call takes a list of one of these.
+
+_owner: int | None = None  # the process that started the driver, whose threads a fork does not copy
+_errors: dict[int, str] = {}  # the first of each thread, since wgpu reports one during the call that caused it
+
+
+class ApiError(Exception):
+    """What wgpu reported."""
+
+
+def new(name: str, **fields: Any) -> Any:
+    """A struct. What its fields point to must be kept alive separately."""
+    return ffi.new(_TYPES[name], fields)
+
+
+def array(name: str, items: Sequence[Any] | int) -> Any:
+    return ffi.new(_TYPES[name].item, items)
+
+
+def callback(name: str) -> Any:
+    """A decorator."""
+    return ffi.callback(_TYPES[name].item)
+
+
+def extended_by(extension: Any) -> Fields:
+    return {"nextInChain": ffi.addressof(extension[0], "chain")}
+
+
+def string_view(value: str) -> Fields:
+    data = ffi.from_buffer(value.encode())
+    return {"data": data, "length": len(data)}
+
+
+def text(view: Any) -> str:
+    return str(ffi.unpack(view.data, view.length).decode(errors="replace")) if view.data else ""
+
+
+def enum_name(struct: Any, field: str) -> str:
+    """Such as "Vulkan" for `WGPUBackendType_Vulkan`."""
+    return str(dict(ffi.typeof(struct).item.fields)[field].type.elements[getattr(struct, field)].partition("_")[2])
+
+
+def check_process() -> None:
+    global _owner
+    _owner = _owner or os.getpid()
+    if _owner != os.getpid():
+        raise DeviceError("a GPU cannot be used after a fork. Use multiprocessing's 'spawn' or 'forkserver' method.")
+
+
+def is_own_process() -> bool:
+    return bool(_owner) and _owner == os.getpid()  # Python clears `_owner` before `os` when it exits.
+
+
+def owned(handle: Any, release: Callable[[Any], None]) -> Any:
+    """The handle, released when Python drops it."""
+    return ffi.gc(handle, lambda it: is_own_process() and release(it))
+
+
+def report(message: str) -> None:
+    _errors.setdefault(get_ident(), message.strip())
+
+
+def check() -> None:
+    """Raise what the calls since the last check reported. A failed call's object only fails the calls that use it."""
+    if _errors and (message := _errors.pop(get_ident(), None)):
+        raise ApiError(message)
