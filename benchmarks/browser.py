@@ -11,7 +11,7 @@ from onnx_wgsl.browser.site import build_site
 from onnx_wgsl.browser.tab import Tab, open_tab
 
 from .race import Race, Result
-from .trial import Trial
+from .trial import Forfeit, Trial
 
 ONNXRUNTIME_WEB = "1.31.1"
 TIMEOUT_SECONDS = 3600
@@ -33,14 +33,14 @@ def published(tab: Tab, trial: Trial) -> Trial:
     return replace(trial, model=f"{tab.publish(trial.model.parent)}/{trial.model.name}")
 
 
-def race_in_browser(race: Race) -> Result:
+def race_in_browser(race: Race) -> Result | Forfeit:
     with benchmark_tab() as tab:
         peer = tab.publish(npm_package("onnxruntime-web", ONNXRUNTIME_WEB) / "dist")
         race = replace(race, trial=published(tab, race.trial), stand_in=race.stand_in and published(tab, race.stand_in))
         return tab.call(_race_there, race, f"{peer}/ort.webgpu.min.mjs", timeout=TIMEOUT_SECONDS)
 
 
-async def _race_there(race: "Race", peer_url: str) -> "Result":
+async def _race_there(race: "Race", peer_url: str) -> "Result | Forfeit":
     from benchmarks.in_browser import race_here
 
     return await race_here(race, peer_url)

@@ -11,10 +11,10 @@ from pyodide.ffi import JsException, jsnull, to_js
 from onnx_wgsl.tools.race import Provider, Run
 
 from .race import Race, Result, run_race
-from .trial import Array, Trial
+from .trial import Array, Forfeit, Trial
 
 
-async def race_here(race: Race, peer_url: str) -> Result:
+async def race_here(race: Race, peer_url: str) -> Result | Forfeit:
     ort = await _import(peer_url)
     ort.env.webgpu.powerPreference = "high-performance"
 

@@ -14,7 +14,7 @@ from onnx_wgsl.tools import peer
 from onnx_wgsl.tools.race import Provider, Run
 
 from .race import Race, Result, run_race
-from .trial import Array, Trial
+from .trial import Array, Forfeit, Trial
 
 T = TypeVar("T")
 
@@ -24,11 +24,11 @@ def in_new_process(function: Callable[..., T], *arguments: object) -> T:
         return process.submit(function, *arguments).result()
 
 
-def race_natively(race: Race) -> Result:
+def race_natively(race: Race) -> Result | Forfeit:
     return in_new_process(_race_here, race)
 
 
-def _race_here(race: Race) -> Result:
+def _race_here(race: Race) -> Result | Forfeit:
     peer.load_plugin()
     for module in ("onnx_wgsl.device.native", "jinja2"):  # We import these late, but no side's first run has imports.
         import_module(module)

@@ -10,7 +10,7 @@ from typing import Any
 import onnx_wgsl as ow
 from onnx_wgsl.tools.race import Provider, Run, Side, time_sides
 
-from .trial import Array, Cache, Feeds, Trial
+from .trial import Array, Cache, Feeds, Forfeit, Trial, WrongResultError
 
 OpenPeer = Callable[[Trial, Provider], Awaitable[Run]]
 Clock = Callable[[], float]
@@ -57,7 +57,14 @@ def runner(session: ow.InferenceSession, feeds: Feeds, cache: Cache) -> Run:
     return run_with_cache if cache.inputs else partial(session.run_async, None, inputs)
 
 
-async def run_race(race: Race, open_peer: OpenPeer, host_clock: Clock) -> Result:
+def _caller(operator: str, feeds: Feeds) -> Run:
+    async def call() -> list[Array]:
+        return [await getattr(ow.ops, operator)(*feeds.values()).numpy_async()]
+
+    return call
+
+
+async def run_race(race: Race, open_peer: OpenPeer, host_clock: Clock) -> Result | Forfeit:
     """Call this in a new process or browser, so that the first runs find nothing compiled."""
     trial = race.trial
     ow.configure(schedule=race.schedule, baseline=trial.baseline)
@@ -65,21 +72,32 @@ async def run_race(race: Race, open_peer: OpenPeer, host_clock: Clock) -> Result
 
     async def open_ours() -> Run:
         nonlocal peer_trial
+        if trial.operator:
+            return _caller(trial.operator, trial.feeds)
         session = await ow.InferenceSession.create(trial.model)
         peer_trial = race.stand_in if race.stand_in and session.gpu.adapter.software else trial
         return runner(session, trial.feeds, trial.cache)
 
+    checked: list[Side] = []
+
     def check(side: Side, outputs: Sequence[Array]) -> None:
+        checked.append(side)
         if side == "ours":
             trial.check("onnx-wgsl", outputs)
         elif side == "webgpu":
             replace(peer_trial, tolerance=peer_trial.peer_tolerance).check("ONNX Runtime", outputs)
 
-    timings = await time_sides(
-        {"ours": open_ours, "webgpu": lambda: open_peer(peer_trial, "webgpu"), "cpu": lambda: open_peer(trial, "cpu")},
-        race.runs,
-        check,
-    )
+    sides: dict[Side, Callable[[], Awaitable[Run]]] = {
+        "ours": open_ours,
+        "webgpu": lambda: open_peer(peer_trial, "webgpu"),
+        "cpu": lambda: open_peer(trial, "cpu"),
+    }
+    try:
+        timings = await time_sides(sides, race.runs, check)
+    except WrongResultError as error:
+        if checked[-1] == "ours":
+            raise
+        return Forfeit(f"Not raced: {error}.")
     run, gpu = timings["ours"].run, await ow.connect()
     host = [await _busy_seconds(run(), host_clock) for _ in range(race.runs)]
     with ow.watch() as kernels:

@@ -37,4 +37,5 @@ def prepare(workload: Workload, weights: Weights) -> Trial:
         it.measure,
         it.cache,
         it.baseline,
+        it.operator,
     )

@@ -16,7 +16,7 @@ Row = TypeVar("Row", bound=Named)
 Columns = Mapping[str, Callable[[Row], str]]
 
 
-def _milliseconds(seconds: float) -> str:
+def milliseconds(seconds: float) -> str:
     return f"{seconds * 1e3:,.0f}" if seconds >= 0.01 else f"{seconds * 1e3:.2f}"
 
 
@@ -25,19 +25,19 @@ def megabytes(size: int) -> str:
 
 
 TIMES: Columns[Result] = {
-    "Ours, ms": lambda result: _milliseconds(result.ours),
-    "ORT WebGPU, ms": lambda result: _milliseconds(result.peer),
+    "Ours, ms": lambda result: milliseconds(result.ours),
+    "ORT WebGPU, ms": lambda result: milliseconds(result.peer),
     "Ratio": lambda result: f"{result.peer / result.ours:.2f}",
-    "ORT CPU, ms": lambda result: _milliseconds(result.cpu),
-    "Our first run, ms": lambda result: _milliseconds(result.ours_first),
-    "ORT WebGPU's first run, ms": lambda result: _milliseconds(result.peer_first),
+    "ORT CPU, ms": lambda result: milliseconds(result.cpu),
+    "Our first run, ms": lambda result: milliseconds(result.ours_first),
+    "ORT WebGPU's first run, ms": lambda result: milliseconds(result.peer_first),
 }
 COSTS: Columns[Result] = {
     "Dispatches": lambda result: str(result.dispatches),
     "Bound, MB": lambda result: megabytes(result.bytes_bound),
     "Peak GPU memory, MB": lambda result: megabytes(result.peak_bytes),
     "Shaders": lambda result: str(result.shaders),
-    "Host, ms": lambda result: _milliseconds(result.host),
+    "Host, ms": lambda result: milliseconds(result.host),
 }
 
 
@@ -47,7 +47,7 @@ def table(results: Sequence[Row], columns: Columns[Row]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
-def report(results: Sequence[Result], conditions: str) -> str:
+def report(results: Sequence[Result], conditions: str, unraced: Sequence[str]) -> str:
     first = results[0]
     kind = "a software adapter, not a GPU" if first.software else "a hardware GPU"
     heading = f"{first.adapter} ({kind}); {first.schedule} schedule; {conditions}."
@@ -57,4 +57,4 @@ def report(results: Sequence[Result], conditions: str) -> str:
         if result.peer_name != result.name
     ]
     mean = f"Geometric mean of the ratios: {geometric_mean(result.peer / result.ours for result in results):.2f}."
-    return "\n\n".join([heading, table(results, TIMES), mean, *stand_ins, table(results, COSTS)])
+    return "\n\n".join([heading, table(results, TIMES), mean, *stand_ins, *unraced, table(results, COSTS)])

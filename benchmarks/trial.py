@@ -52,6 +52,13 @@ class WrongResultError(Exception):
 
 
 @dataclass(frozen=True)
+class Forfeit:
+    """A race that did not take place, because the peer's answer was wrong."""
+
+    reason: str
+
+
+@dataclass(frozen=True)
 class Trial:
     name: str
     model: Model
@@ -62,6 +69,7 @@ class Trial:
     measure: Measure
     cache: Cache
     baseline: bool
+    operator: str | None
 
     def check(self, runtime: str, outputs: Sequence[Array]) -> float:
         """The largest error, if it is within the tolerance."""

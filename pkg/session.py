@@ -2,13 +2,15 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from .compat import OnnxRuntimeMethods, Providers, RunOptions, SessionOptions
 from .device.protocol import Progress
 from .device.waiting import block
 from .errors import Error, InputError, require
-from .execution.program import Program
+from .execution.memo import Memo
+from .execution.program import MAX_RECORDINGS, Program
+from .execution.round_trip import RoundTrip, kind_of
 from .execution.transfer import detach, read
 from .feeds import as_value
 from .model.graph import OURS, Node, ValueInfo
@@ -21,7 +23,7 @@ from .passes import optimize
 from .passes.folding import prune
 from .printing import session_line, session_table
 from .runtime.gpu import connect, lock
-from .tensor import map_tensors, tensors_in
+from .tensor import Tensor, map_tensors, tensors_in
 
 OVERRIDABLE_SINCE = 4  # before this IR version, every initializer had to be listed as an input
 
@@ -79,6 +81,7 @@ class InferenceSession(OnnxRuntimeMethods):
         with lock, self.gpu.active():
             self._graph = optimize(graph)
         self._programs: dict[tuple[tuple[str, ...], bool], Program] = {}
+        self._round_trips = Memo[RoundTrip | Literal[False]](MAX_RECORDINGS)
         self._closed = False
         self._program(tuple(graph.outputs), on_gpu=False)  # so that a faulty node is reported now
 
@@ -129,8 +132,20 @@ class InferenceSession(OnnxRuntimeMethods):
         if run_options is not None:
             require(hasattr(run_options, "terminate"), "`run_options` takes RunOptions. For a callback, await the run.")
             require(not run_options.terminate, "the run was not started, since `run_options.terminate` is set")
-        program = self._program(tuple(output_names or self._graph.outputs), on_gpu)
+        wanted = tuple(output_names or self._graph.outputs)
+        kind = None if on_gpu or donate else kind_of(input_feed)
+        with lock:
+            trip = self._round_trips.get((wanted, kind))
+        if trip:  # feeds of this kind have passed the checks before
+            return await trip.run(input_feed)
+        program = self._program(wanted, on_gpu)
         values = self._checked(input_feed)
+        if kind and trip is None:
+            trip = await program.round_trip(values)
+            with lock:
+                self._round_trips.put((wanted, kind), trip or False, 0)
+            if trip:
+                return await trip.run({name: it.on_host() for name, it in values.items() if isinstance(it, Tensor)})
         for name in donate:
             require(name in input_feed, f"{name!r} cannot be donated, since it is not fed")
         donated = {it.storage for it in tensors_in(values[name] for name in donate) if not it.storage.constant}
@@ -149,6 +164,7 @@ class InferenceSession(OnnxRuntimeMethods):
         """Free the model's GPU memory now."""
         self._closed = True
         self._programs.clear()
+        self._round_trips = Memo(0)
         self._defaults.clear()
         self._graph = replace(self._graph, nodes=[], constants={})
         self.gpu.trim()

@@ -4,10 +4,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
+from unittest.mock import patch
 
 from onnx_wgsl.runtime.gpu import Gpu
-
-from .building import replaced
 
 IN_BROWSER = sys.platform == "emscripten"
 
@@ -54,5 +53,5 @@ def out_of_memory(gpu: Gpu) -> Iterator[None]:
         api.report("Not enough memory left")
         return create(*arguments)
 
-    with replaced(api.lib, "wgpuDeviceCreateBuffer", refuse):
+    with patch.dict(vars(api.lib), wgpuDeviceCreateBuffer=refuse):
         yield

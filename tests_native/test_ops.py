@@ -100,3 +100,17 @@ def test_an_adapter_is_chosen_by_name():
     ow.configure(adapter="no such adapter")
     with pytest.raises(ow.DeviceError, match="This machine has: "):
         ow.gpu()
+
+
+def test_a_long_chain_of_slight_calls_keeps_its_order():
+    x, step = ow.Tensor(np.int32([1, 2, 3])), ow.Tensor(np.int32(3))
+    want = np.int32([1, 2, 3])
+    for turn in range(70):
+        x = ow.ops.Mul(x, step) if turn % 9 else ow.ops.Add(x, np.int32([turn]))
+        want = want * np.int32(3) if turn % 9 else want + np.int32(turn)
+    np.testing.assert_array_equal(x.numpy(), want)
+
+
+def test_attributes_that_differ_only_in_the_sign_of_zero_are_told_apart():
+    x = np.float32([-1])
+    assert [np.signbit(ow.ops.LeakyRelu(x, alpha=alpha).numpy()[0]) for alpha in (0.0, -0.0)] == [True, False]

@@ -21,6 +21,7 @@ class Workload:
     tolerance: float = 1e-4
     # What the peer runs instead on a software adapter, where falling back to the CPU would win it the race.
     stand_in: "Workload | None" = None
+    operator: str | None = None  # What we call in `ow.ops` on the feeds, in place of running the model.
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,5 +1,7 @@
 """Pointwise and quantizing operators, at sizes from real networks."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ._single import feed, single, weight
@@ -7,8 +9,11 @@ from ._single import feed, single, weight
 SCALE, ZERO = np.float32(0.031), np.uint8(121)
 # The peer quantizes on the CPU, so it races with only the first step of that.
 DIVISION = single("division 64x112x112", "Div", [feed(1, 64, 112, 112), SCALE])
+TINY = single("tiny add 4x4", "Add", [feed(4, 4), feed(4, 4)])
 
 WORKLOADS = [
+    TINY,
+    replace(TINY, name="tiny add 4x4, through ow.ops", operator="Add"),
     single("pointwise add, residual 256x56x56", "Add", [feed(1, 256, 56, 56), feed(1, 256, 56, 56)]),
     single("pointwise add, bias 197x768", "Add", [feed(1, 197, 768), weight(768)]),
     single("pointwise add, float16 512x4096", "Add", [feed(512, 4096, dtype="float16")] * 2, tolerance=1e-3),

@@ -68,9 +68,10 @@
       return device.createBindGroup({ layout: pipeline.getBindGroupLayout(0), entries });
     },
 
-    submit(commands, staging, ...ranges) {
+    submit(staging, lists, ...rest) {
+      const ranges = rest.slice(lists);
       const encoder = device.createCommandEncoder();
-      encode(encoder.beginComputePass(), commands ?? []);
+      encode(encoder.beginComputePass(), rest.slice(0, lists).flat());
       for (let i = 0, end = 0; i < ranges.length; end += ranges[i + 2], i += 3) {
         encoder.copyBufferToBuffer(ranges[i], ranges[i + 1], staging, end, ranges[i + 2]);
       }

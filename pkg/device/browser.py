@@ -162,14 +162,14 @@ class BrowserDevice:
     def record(self, commands: Sequence[Command]) -> Handle:
         return _to_js([list(command) for command in commands])
 
-    def submit(self, recorded: Handle | None, copies: Sequence[Range] = (), staging: Handle = None) -> None:
-        self._glue.submit(recorded, staging, *chain.from_iterable(copies))
+    def submit(self, recorded: Sequence[Handle], copies: Sequence[Range] = (), staging: Handle = None) -> None:
+        self._glue.submit(staging, len(recorded), *recorded, *chain.from_iterable(copies))
 
-    async def read(self, staging: Handle, size: int) -> Array:
-        mapped = await _wait(lambda: self._glue.map(staging, size))
+    async def read(self, buffer: Handle, size: int) -> Array:
+        mapped = await _wait(lambda: self._glue.map(buffer, size))
         data = np.empty(size, np.uint8)
         mapped.assign_to(data)
-        staging.unmap()
+        buffer.unmap()
         return data
 
     async def time(self, passes: Sequence[Sequence[Command]]) -> Array:

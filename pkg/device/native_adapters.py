@@ -10,7 +10,7 @@ from ..errors import DeviceError
 from . import native_api as api
 from .native_api import ffi, lib
 from .native_device import NativeDevice
-from .protocol import DEFAULT_LIMITS, PACKED_DOT, SUBGROUPS, TIMESTAMPS, Adapter
+from .protocol import DEFAULT_LIMITS, PACKED_DOT, SHARED_MEMORY, SUBGROUPS, TIMESTAMPS, Adapter
 
 _ADVICE = {
     "linux": "Install the Vulkan loader and your GPU's Vulkan driver. On Debian or Ubuntu, "
@@ -20,6 +20,7 @@ _ADVICE = {
 }
 _FEATURES = {
     "shader-f16": lib.WGPUFeatureName_ShaderF16,
+    SHARED_MEMORY: lib.WGPUNativeFeature_MappablePrimaryBuffers,
     SUBGROUPS: lib.WGPUNativeFeature_Subgroup,
     TIMESTAMPS: lib.WGPUFeatureName_TimestampQuery,
 }
@@ -51,6 +52,8 @@ def _describe(adapter: Any) -> _Found:
     lib.wgpuAdapterGetFeatures(adapter, supported := api.new("SupportedFeatures"))
     offered = {feature for feature, code in _FEATURES.items() if code in supported.features[0 : supported.featureCount]}
     lib.wgpuSupportedFeaturesFreeMembers(supported[0])
+    if kind not in ("IntegratedGPU", "CPU"):
+        offered.discard(SHARED_MEMORY)  # kernels would reach it across the bus
     limits = _limits(adapter)
     about = Adapter(
         name=name,

@@ -39,9 +39,8 @@ def array(name: str, items: Sequence[Any] | int) -> Any:
     return ffi.new(_TYPES[name].item, items)
 
 
-def callback(name: str) -> Any:
-    """A decorator."""
-    return ffi.callback(_TYPES[name].item)
+def callback(name: str) -> Callable[[Callable[..., None]], Any]:
+    return lambda function: ffi.callback(_TYPES[name].item, function)
 
 
 def extended_by(extension: Any) -> Fields:
@@ -73,7 +72,7 @@ def is_own_process() -> bool:
     return bool(_owner) and _owner == os.getpid()  # Python clears `_owner` before `os` when it exits.
 
 
-def owned(handle: Any, release: Callable[[Any], None]) -> Any:
+def owned(handle: Any, release: Callable[[Any], object]) -> Any:
     """The handle, released when Python drops it."""
     return ffi.gc(handle, lambda it: is_own_process() and release(it))
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import wraps
-from itertools import count
+from itertools import chain, count
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
@@ -13,7 +13,7 @@ from ..dtypes import Array
 from ..errors import DeviceError
 from . import native_api as api
 from .native_api import ffi, lib
-from .protocol import QUERY_RESULTS, READBACK, Adapter, Command, Handle, Range, Shader
+from .protocol import QUERY_RESULTS, READBACK, SHARED_INPUT, Adapter, Command, Handle, Range, Shader
 from .waiting import wait_for
 
 P = ParamSpec("P")
@@ -25,8 +25,9 @@ _BINDING_TYPES = {
     "read-only-storage": lib.WGPUBufferBindingType_ReadOnlyStorage,
     "storage": lib.WGPUBufferBindingType_Storage,
 }
-_SPIN = 300e-6  # seconds of polling before a wait sleeps: waking up takes longer than a small run does
+_SHORT_WAIT = 300e-6  # seconds. Waking up takes a good part of that, so a wait polls if the last one was shorter.
 _POINTER, _INTEGER = ffi.typeof(ffi.NULL), ffi.typeof(lib.wgpuBufferGetSize).result
+_LOSS = "device is lost"  # as wgpu words it
 _tickets = count(1)
 _outcomes: dict[int, Any] = {}  # of the requests that have ended, by ticket
 
@@ -44,7 +45,9 @@ def _on_mapped(status: int, _message: Any, ticket: Any, _: Any) -> None:
 
 @api.callback("RequestDeviceCallback")
 def _on_device(_status: int, device: Any, message: Any, ticket: Any, _: Any) -> None:
-    _outcomes[int(ffi.cast(_INTEGER, ticket))] = device or api.report(api.text(message))
+    _outcomes[int(ffi.cast(_INTEGER, ticket))] = device
+    if not device:
+        api.report(api.text(message) or "the adapter gave no device")
 
 
 @api.callback("UncapturedErrorCallback")
@@ -54,7 +57,7 @@ def _on_error(_device: Any, _kind: int, message: Any, *_: Any) -> None:
 
 @api.callback("DeviceLostCallback")
 def _on_loss(*_: Any) -> None:
-    api.report("device is lost")
+    api.report(_LOSS)
 
 
 def _checked(method: Callable[Concatenate["NativeDevice", P], T]) -> Callable[Concatenate["NativeDevice", P], T]:
@@ -69,14 +72,14 @@ def _checked(method: Callable[Concatenate["NativeDevice", P], T]) -> Callable[Co
             result = method(device, *args, **kwargs)
             api.check()
         except api.ApiError as error:
-            device.lost = "device is lost" in str(error).lower()
+            device.lost = _LOSS in str(error).lower()
             raise DeviceError(_LOST if device.lost else f"the GPU reported an error: {error}") from None
         return result
 
     return checked
 
 
-def _encode(encoder: Any, commands: Sequence[Command], descriptor: Any = ffi.NULL) -> None:
+def _encode(encoder: Any, commands: Iterable[Command], descriptor: Any = ffi.NULL) -> None:
     compute = lib.wgpuCommandEncoderBeginComputePass(encoder, descriptor)
     for (pipeline, _), bind_group, x, y in commands:
         lib.wgpuComputePassEncoderSetPipeline(compute, pipeline)
@@ -88,6 +91,7 @@ def _encode(encoder: Any, commands: Sequence[Command], descriptor: Any = ffi.NUL
 
 class NativeDevice:
     lost = False
+    _polling = _SHORT_WAIT
 
     @_checked
     def __init__(self, adapter: Any, about: Adapter, features: Iterable[int], limits: Any) -> None:
@@ -114,7 +118,12 @@ class NativeDevice:
 
     @_checked
     def write(self, buffer: Handle, offset: int, data: Array) -> None:
-        lib.wgpuQueueWriteBuffer(self._queue, buffer, offset, ffi.from_buffer(data), data.nbytes)
+        if lib.wgpuBufferGetUsage(buffer) != SHARED_INPUT:
+            lib.wgpuQueueWriteBuffer(self._queue, buffer, offset, ffi.from_buffer(data), data.nbytes)
+            return
+        self._map(buffer, lib.WGPUMapMode_Write, end := offset + data.nbytes)
+        ffi.memmove(lib.wgpuBufferGetMappedRange(buffer, 0, end) + offset, data, data.nbytes)
+        lib.wgpuBufferUnmap(buffer)
 
     async def compile(self, shaders: Sequence[Shader]) -> list[Handle]:
         with ThreadPoolExecutor() as compilers:  # cffi lets go of the GIL
@@ -155,10 +164,10 @@ class NativeDevice:
         return commands
 
     @_checked
-    def submit(self, recorded: Handle | None, copies: Sequence[Range] = (), staging: Handle = None) -> None:
+    def submit(self, recorded: Sequence[Handle], copies: Sequence[Range] = (), staging: Handle = None) -> None:
         encoder = lib.wgpuDeviceCreateCommandEncoder(self._device, ffi.NULL)
         if recorded:
-            _encode(encoder, recorded)
+            _encode(encoder, chain.from_iterable(recorded))
         self._finish(encoder, copies, staging)
 
     def _finish(self, encoder: Any, copies: Sequence[Range], staging: Handle) -> None:
@@ -174,31 +183,32 @@ class NativeDevice:
             lib.wgpuCommandBufferRelease(finished)
             lib.wgpuCommandEncoderRelease(encoder)
 
-    async def read(self, staging: Handle, size: int) -> Array:
-        if not await wait_for(self._map, staging, size):
-            self.lost = True  # nothing else ends a mapping that someone still waits for
-        return self._take_mapped(staging, size)
+    async def read(self, buffer: Handle, size: int) -> Array:
+        return await wait_for(self._read, buffer, size)
 
     @_checked
-    def _map(self, buffer: Handle, size: int) -> bool:
-        """Waits, and returns whether the buffer is mapped."""
-        ticket, request = _request(_on_mapped)
-        lib.wgpuBufferMapAsync(buffer, lib.WGPUMapMode_Read, 0, size, request)
-        api.check()
-        deadline = time.perf_counter() + _SPIN
-        while ticket not in _outcomes:
-            lib.wgpuDevicePoll(self._device, time.perf_counter() > deadline, ffi.NULL)
-        return bool(_outcomes.pop(ticket))
-
-    @_checked
-    def _take_mapped(self, buffer: Handle, size: int) -> Array:
-        # If the device has been lost since the mapping, this reports it, where reading would abort the process.
-        lib.wgpuBindGroupLayoutRelease(lib.wgpuDeviceCreateBindGroupLayout(self._device, [{}]))
-        api.check()
+    def _read(self, buffer: Handle, size: int) -> Array:
+        self._map(buffer, lib.WGPUMapMode_Read, size)
         data = np.empty(size, np.uint8)
         ffi.memmove(data, lib.wgpuBufferGetConstMappedRange(buffer, 0, size), size)
         lib.wgpuBufferUnmap(buffer)
         return data
+
+    def _map(self, buffer: Handle, mode: int, size: int) -> None:
+        ticket, request = _request(_on_mapped)
+        lib.wgpuBufferMapAsync(buffer, mode, 0, size, request)
+        api.check()
+        lib.wgpuDevicePoll(self._device, False, ffi.NULL)
+        if ticket not in _outcomes:
+            start = time.perf_counter()
+            while ticket not in _outcomes:
+                lib.wgpuDevicePoll(self._device, time.perf_counter() - start >= self._polling, ffi.NULL)
+            self._polling = _SHORT_WAIT if time.perf_counter() - start < _SHORT_WAIT else 0
+        if not _outcomes.pop(ticket):
+            api.report(_LOSS)  # nothing else ends a mapping that someone still waits for
+        # If the device has been lost since, this reports it, where touching the mapping would abort the process.
+        lib.wgpuCommandEncoderRelease(lib.wgpuDeviceCreateCommandEncoder(self._device, ffi.NULL))
+        api.check()
 
     async def time(self, passes: Sequence[Sequence[Command]]) -> Array:
         size = 16 * len(passes)

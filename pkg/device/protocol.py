@@ -13,8 +13,11 @@ STORAGE = 0x80 | 0x08 | 0x04
 UNIFORM = 0x40 | 0x08
 READBACK = 0x01 | 0x08
 QUERY_RESULTS = 0x200 | 0x04
+SHARED_INPUT = 0x80 | 0x02  # storage that the host writes or reads in place, given `SHARED_MEMORY`
+SHARED_OUTPUT = STORAGE | 0x01
 
 PACKED_DOT = "packed_4x8_integer_dot_product"
+SHARED_MEMORY = "mappable-primary-buffers"  # wgpu's own, and taken only where the GPU has no memory of its own
 SUBGROUPS = "subgroups"
 TIMESTAMPS = "timestamp-query"
 MOST_PASSES = 2048  # a query set holds 4,096 timestamps
@@ -94,7 +97,7 @@ class Device(Protocol):
     def create_buffer(self, size: int, usage: int) -> Handle: ...
 
     def write(self, buffer: Handle, offset: int, data: Array) -> None:
-        """Queue a write of whole words."""
+        """Queue a write of whole words. A buffer of `SHARED_INPUT` usage must be idle, and is written at once."""
 
     async def compile(self, shaders: Sequence[Shader]) -> list[Handle]: ...
 
@@ -103,11 +106,11 @@ class Device(Protocol):
     def record(self, commands: Sequence[Command]) -> Handle:
         """The commands in the form that `submit` replays fastest."""
 
-    def submit(self, recorded: Handle | None, copies: Sequence[Range] = (), staging: Handle = None) -> None:
+    def submit(self, recorded: Sequence[Handle], copies: Sequence[Range] = (), staging: Handle = None) -> None:
         """Run the commands, and then copy these ranges into `staging`, end to end."""
 
-    async def read(self, staging: Handle, size: int) -> Array:
-        """The start of a buffer of `READBACK` usage, after all submitted work."""
+    async def read(self, buffer: Handle, size: int) -> Array:
+        """The start of a buffer of `READBACK` or `SHARED_OUTPUT` usage, after the submitted work that writes it."""
 
     async def time(self, passes: Sequence[Sequence[Command]]) -> Array:
         """Run at most `MOST_PASSES` passes, and give the nanosecond at which each began and ended, end to end.

@@ -41,7 +41,7 @@ def function_for(name: str) -> Callable[..., Any] | None:
         # A seed starts afresh, and the cache would keep a tensor alive.
         once = keywords.get("seed") is not None or any(isinstance(value, Tensor) for _, value in attributes)
         build = _program.__wrapped__ if once else _program
-        program = build(device, operator, domain, name, opset, names, count, attributes)
+        program = build(device, operator, domain, name, opset, names, count, attributes, repr(attributes))
         results = block(program.run(dict(zip(names, values, strict=True))), "await InferenceSession.run_async")
         detach(device, results)
         return results[0] if count == 1 else tuple(results)
@@ -63,6 +63,7 @@ def _program(
     inputs: tuple[str, ...],
     count: int,
     attributes: tuple[tuple[str, Hashable], ...],
+    _spelling: str,  # in the key, since -0.0 equals 0.0
 ) -> Program:
     outputs = [f"output {at}" for at in range(count)]
     thawed = {key: list(value) if isinstance(value, tuple) else value for key, value in attributes}
@@ -97,8 +98,10 @@ def _default_outputs(signature: Signature | None, inputs: Sequence[Any], keyword
 
 def _as_values(signature: Signature | None, inputs: Sequence[Any]) -> list[Value]:
     """Arrays keep their type. Python numbers take that of a sibling input, or else one that the operator allows."""
+    typed = [wrap(np.asarray(it)) if isinstance(it, (np.ndarray, np.generic)) else it for it in inputs]
+    if all(it is None or isinstance(it, Tensor) for it in typed):
+        return typed
     parameters = [signature.input(at) if signature else None for at in range(len(inputs))]
-    typed = [wrap(np.asarray(it)) if isinstance(it, np.ndarray | np.generic) else it for it in inputs]
     bound = {
         it.variable: value.dtype
         for it, value in zip(parameters, typed, strict=True)

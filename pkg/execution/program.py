@@ -19,6 +19,7 @@ from ..runtime.storage import Storage
 from ..tensor import NeedsValue, Tensor, Value, answers, tensors_in, wrap
 from .memo import Memo
 from .recording import Recording, compute, placeholder, signature
+from .round_trip import RoundTrip
 from .transfer import read
 
 MAX_RECORDINGS = 64  # for each graph; the least recently used one goes
@@ -85,6 +86,27 @@ class Program:
         outputs = [self._look_up(name, values) for name in self._outputs]
         await compute(self._gpu, outputs)  # an output may be a constant that no node has read
         return outputs
+
+    async def round_trip(self, inputs: Mapping[str, Value]) -> RoundTrip | None:
+        """For inputs that are arrays as they were given. None unless one plan computes all the outputs from them."""
+        values = {name: value for name, value in inputs.items() if name in self._last_read}
+        fed = [(name, it) for name, it in values.items() if isinstance(it, Tensor) and not it.storage.constant]
+        if RUN in self._last_read or any(it.on_host() is None for _, it in fed):
+            return None
+        if not self._nodes or any(node.is_async for node in self._nodes):
+            return None
+        await compute(self._gpu, list(values.values()))
+        segment = await self._segment(0, [], values, ())
+        recording = segment.recording
+        if segment.end < len(self._nodes) or not recording.plan:
+            return None
+        places = {storage: at for at, storage in enumerate(recording.computed)}
+        outputs = []
+        for value in map(dict(zip(segment.names, recording.outputs, strict=False)).get, self._outputs):
+            if not isinstance(value, Tensor) or value.storage not in places:
+                return None
+            outputs.append((places.pop(value.storage), value))  # each once, since results must not share memory
+        return RoundTrip(recording.plan, fed, outputs)
 
     def _look_up(self, name: str, values: Mapping[str, Value]) -> Value:
         return values[name] if name in values else self._constants[name] if name else None

@@ -63,24 +63,24 @@ class Recording:
         self._gpu = gpu
         self._donated = set(_variables(donated)) - set(_variables(outputs))
         self._inputs = _variables(inputs)
-        self._outputs = outputs
-        self._computed = [storage for storage in dict.fromkeys(_variables(outputs)) if storage.writers]
-        self._plan: Plan | None = None
+        self.outputs = outputs
+        self.computed = [storage for storage in dict.fromkeys(_variables(outputs)) if storage.writers]
+        self.plan: Plan | None = None
         self._constants = {it.storage for it in tensors_in([*inputs, *outputs]) if it.storage.constant}
 
     @property
     def retained(self) -> int:
         """Bytes of constants that live as long as this does."""
-        return sum(storage.nbytes for storage in self._constants.union(self._plan.weights if self._plan else ()))
+        return sum(storage.nbytes for storage in self._constants.union(self.plan.weights if self.plan else ()))
 
     async def build(self) -> None:
         """Compile the shaders, and compute the constants that they read."""
         gpu = self._gpu
         with lock:
-            steps, constants = pending_steps((it.storage for it in tensors_in(self._outputs)), constant=False)
+            steps, constants = pending_steps((it.storage for it in tensors_in(self.outputs)), constant=False)
             copies = self._needless_copies(steps)
             in_place = {step.result.storage: step.reads["0"].storage for step in copies}
-            always = lower(gpu, [step for step in steps if step not in copies], set(self._computed))
+            always = lower(gpu, [step for step in steps if step not in copies], set(self.computed))
             once = [(lower(gpu, pending_steps(it, constant=True)[0], set(it)), it) for it in _batches(constants)]
             shaders = [it.kernel.shader for dispatches in (always, *(batch[0] for batch in once)) for it in dispatches]
         pipelines = await gpu.compile(shaders)
@@ -91,7 +91,7 @@ class Recording:
             await plan.run([], batch)
         if always:
             with lock:
-                self._plan = Plan(gpu, always, pipelines, self._inputs, self._computed, in_place)
+                self.plan = Plan(gpu, always, pipelines, self._inputs, self.computed, in_place)
 
     def _needless_copies(self, steps: Sequence[Step]) -> set[Map]:
         """Copies of a donated input that nothing else reads, made only to be written into and returned."""
@@ -103,7 +103,7 @@ class Recording:
             source, copy = step.reads["0"], step.result.storage
             whole = source.layout.contiguous and source.storage.nbytes == copy.nbytes
             free = source.storage in self._donated and readers[source.storage] == 1
-            updated = copy in self._computed and len(copy.writers) > 1
+            updated = copy in self.computed and len(copy.writers) > 1
             return whole and free and updated and source.dtype is step.result.dtype
 
         return {step for step in steps if isinstance(step, Map) and step.formula == "{0}" and needless(step)}
@@ -111,9 +111,9 @@ class Recording:
     async def replay(self, inputs: Sequence[Value]) -> list[Value]:
         given = _variables(inputs)
         actual = dict(zip(self._inputs, given, strict=True))
-        if self._plan:
-            results = {storage: Storage(storage.nbytes) for storage in self._computed}
-            await self._plan.run(given, list(results.values()))
+        if self.plan:
+            results = {storage: Storage(storage.nbytes) for storage in self.computed}
+            await self.plan.run(given, list(results.values()))
             actual |= results
 
         def rebased(tensor: Tensor) -> Tensor:
@@ -121,12 +121,12 @@ class Recording:
                 return tensor
             return Tensor.of(actual[tensor.storage], tensor.dtype, tensor.layout)
 
-        return [map_tensors(rebased, output) for output in self._outputs]
+        return [map_tensors(rebased, output) for output in self.outputs]
 
     async def keep(self) -> None:
         """Run once, with no inputs, and leave the results in the recorded tensors themselves."""
-        if self._plan:
-            await self._plan.run([], self._computed)
+        if self.plan:
+            await self.plan.run([], self.computed)
 
 
 async def compute(gpu: Gpu, values: Sequence[Value]) -> None:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from ..device import platform
-from ..device.protocol import READBACK, Adapter, Device, Handle, Range, Shader
+from ..device.protocol import READBACK, SHARED_OUTPUT, Adapter, Device, Handle, Range, Shader
 from ..device.waiting import block
 from ..dtypes import Array
 from ..errors import DeviceError, SoftwareAdapterWarning, require
@@ -82,16 +82,27 @@ class Gpu:
 
     async def read(self, buffers: Sequence[Buffer], sizes: Sequence[int]) -> list[Array]:
         """The first `sizes` bytes of each buffer, in one wait."""
-        ranges = [Range(buffer.handle, 0, round_up(size, 8)) for buffer, size in zip(buffers, sizes, strict=True)]
-        *starts, total = accumulate((it.size for it in ranges), initial=0)
-        if total > self.pool.largest and len(buffers) > 1:
-            return [(await self.read([buffer], [size]))[0] for buffer, size in zip(buffers, sizes, strict=True)]
+        staged = [(buffer, size) for buffer, size in zip(buffers, sizes, strict=True) if buffer.usage != SHARED_OUTPUT]
+        copies = iter(await self._read_through_staging(staged) if staged else ())
+        if not staged:
+            with lock:
+                self.queue.send()
+        return [
+            (await self.device.read(it.handle, round_up(size, 8)))[:size] if it.usage == SHARED_OUTPUT else next(copies)
+            for it, size in zip(buffers, sizes, strict=True)
+        ]
+
+    async def _read_through_staging(self, parts: Sequence[tuple[Buffer, int]]) -> list[Array]:
+        ranges = [Range(buffer.handle, 0, round_up(size, 8)) for buffer, size in parts]
+        *starts, total = accumulate([it.size for it in ranges], initial=0)
+        if total > self.pool.largest and len(parts) > 1:
+            return [(await self._read_through_staging([part]))[0] for part in parts]
         with lock:
             staging = self.pool.borrow(total, READBACK)
-            self.queue.copy(ranges, staging)
+            self.queue.send(ranges, staging.handle)
         data = await self.device.read(staging.handle, total)
         self.pool.give_back(staging)  # not after a failure, which may leave it mapped
-        return [data[start : start + size] for start, size in zip(starts, sizes, strict=True)]
+        return [data[start : start + size] for start, (_, size) in zip(starts, parts, strict=True)]
 
     @contextmanager
     def active(self) -> Iterator[None]:

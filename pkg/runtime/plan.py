@@ -87,13 +87,13 @@ class Plan:
         self._pipelines = pipelines
         used = dict.fromkeys(storage for dispatch in dispatches for storage in dispatch.storages)
         scratch, self._scratch_sizes = share_by_lifetime(dispatches, {*outputs, VERDICT})
-        self._outputs = [(storage.nbytes, storage.constant) for storage in outputs]
+        self.outputs = [(storage.nbytes, storage.constant) for storage in outputs]
         self._in_place = {outputs.index(output): inputs.index(source) for output, source in (in_place or {}).items()}
         self._faults = [dispatch.fault for dispatch in dispatches] if VERDICT in used else []
-        self._used_inputs = [at for at, storage in enumerate(inputs) if storage in used]
+        self.used_inputs = [at for at, storage in enumerate(inputs) if storage in used]
 
         # A run's buffers are listed as inputs, outputs, verdict, scratch, and last the weights, which never change.
-        changing = [*(inputs[at] for at in self._used_inputs), *outputs, *([VERDICT] if self._faults else [])]
+        changing = [*(inputs[at] for at in self.used_inputs), *outputs, *([VERDICT] if self._faults else [])]
         slots = {storage: at for at, storage in enumerate(changing)}
         self.weights = [storage for storage in used if storage not in slots and storage not in scratch]
         first_scratch, first_weight = len(slots), len(slots) + len(self._scratch_sizes)
@@ -119,26 +119,37 @@ class Plan:
         self._commands: dict[Part, tuple[list[int], Command]] = {}
 
     async def run(self, inputs: Sequence[Storage], results: Sequence[Storage]) -> None:
-        """Queue the work, and give each of `results` a buffer with its output. Only a long run waits on its way."""
+        """Queue the work, and give each of `results` a buffer with its output."""
         gpu, pool = self.gpu, self.gpu.pool
-        verdicts = [*self._inherited, *(verdict for storage in inputs for verdict in storage.verdicts)]
         with lock:
-            given = [inputs[at].on(gpu) for at in self._used_inputs]
+            given = [inputs[at].on(gpu) for at in self.used_inputs]
             outputs = [
                 inputs[self._in_place[at]].on(gpu)
                 if at in self._in_place
                 else (pool.create if constant else pool.borrow)(size)
-                for at, (size, constant) in enumerate(self._outputs)
+                for at, (size, constant) in enumerate(self.outputs)
             ]
-            scratch = [pool.borrow(size) for size in self._scratch_sizes]
+            for at in self._in_place.values():
+                inputs[at].surrender()
+        own = await self.launch(given, outputs)
+        with lock:
+            verdicts = outstanding([*(verdict for storage in inputs for verdict in storage.verdicts), *own])
+            for result, buffer in zip(results, outputs, strict=True):
+                if result.buffer is None:  # another task may have computed the same constant meanwhile
+                    result.adopt(gpu, buffer, verdicts)
+
+    async def launch(self, given: list[Buffer], outputs: list[Buffer]) -> tuple[Verdict, ...]:
+        """Queue the work on the buffers of the `used_inputs` and the `outputs`. Only a long run waits on its way."""
+        gpu, pool = self.gpu, self.gpu.pool
+        verdicts = self._inherited
+        with lock:
+            scratch = list(map(pool.borrow, self._scratch_sizes))
             word = [pool.borrow(4)] if self._faults else []
             for buffer in word:
                 gpu.queue.write(buffer, np.zeros(4, np.uint8))
-                verdicts.append(Verdict(buffer, self._faults))
+                verdicts += (Verdict(buffer, self._faults),)
             buffers = [*given, *outputs, *word, *scratch]
             pieces = self._record(buffers)
-            for at in self._in_place.values():
-                inputs[at].surrender()
         for piece, recorded, work in zip(self._pieces, pieces, self._work, strict=True):
             if submit := submitter.get():
                 await submit(self._described(piece, buffers))
@@ -150,10 +161,7 @@ class Plan:
             pool.give_back(buffer)
         for watcher in watchers.get():
             watcher += self.kernels
-        with lock:
-            for result, buffer in zip(results, outputs, strict=True):
-                if result.buffer is None:  # another task may have computed the same constant meanwhile
-                    result.adopt(gpu, buffer, outstanding(verdicts))
+        return verdicts
 
     def _described(self, piece: list[Part], changing: list[Buffer]) -> list[tuple[Kernel, int, Command]]:
         with lock:
@@ -161,7 +169,7 @@ class Plan:
             return [(self.kernels[it.dispatch], it.groups.start, self._command(it, buffers)) for it in piece]
 
     def _record(self, changing: list[Buffer]) -> list[Handle]:
-        key = tuple(buffer.serial for buffer in changing)
+        key = tuple([buffer.serial for buffer in changing])
         if key not in self._recorded:
             if len(self._recorded) == _REMEMBERED_BINDINGS:
                 del self._recorded[next(iter(self._recorded))]

@@ -3,11 +3,12 @@
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from heapq import heappop, heappush
 from itertools import count
 from typing import NamedTuple
 
-from ..device.protocol import STORAGE, Device, Handle
+from ..device.protocol import SHARED_OUTPUT, STORAGE, Device, Handle
 from ..errors import DeviceError, LimitError
 from ..layout import round_up
 
@@ -57,6 +58,13 @@ def _total(shelves: Shelves) -> int:
     return sum(size * len(shelf) for (size, _), shelf in shelves.items())
 
 
+@lru_cache(maxsize=4096)
+def _size_class(nbytes: int, largest: int) -> int:
+    """At most an eighth more than asked, so that nearby sizes share buffers."""
+    size = round_up(max(nbytes, 1), max(_GRANULE, 1 << max(nbytes.bit_length() - 4, 0)))
+    return size if size <= largest else round_up(nbytes, _GRANULE)
+
+
 class Pool:
     """Lends buffers. One may come back while the GPU still uses it, since the queue runs in order.
 
@@ -104,7 +112,7 @@ class Pool:
         return self._prepared(buffer)
 
     def borrow(self, nbytes: int, usage: int = STORAGE) -> Buffer:
-        size = self._size_class(nbytes)
+        size = _size_class(nbytes, self.largest)
         if shelf := self._shelves().get((size, usage)):
             return self._prepared(heappop(shelf))  # the oldest
         self.trim(IDLE_BUDGET)
@@ -138,12 +146,7 @@ class Pool:
             heappush(shelf, buffer)
         return shelves
 
-    def _size_class(self, nbytes: int) -> int:
-        """At most an eighth more than asked, so that nearby sizes share buffers."""
-        size = round_up(max(nbytes, 1), max(_GRANULE, 1 << max(nbytes.bit_length() - 4, 0)))
-        return size if size <= self.largest else round_up(nbytes, _GRANULE)
-
     def _prepared(self, buffer: Buffer) -> Buffer:
-        if self._prepare and buffer.usage == STORAGE:
+        if self._prepare and buffer.usage in (STORAGE, SHARED_OUTPUT):
             self._prepare(buffer)
         return buffer

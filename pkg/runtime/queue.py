@@ -10,17 +10,20 @@ from ..dtypes import Array
 from .pool import Buffer
 
 STAGING_BUDGET = 16 << 20  # WebGPU keeps a copy of written data until the next submission
-_SUBMISSION_WORK = 1 << 24  # what any submission counts as, so that tiny ones cannot pile up without end
+_LEAST_WORK = 1 << 24  # what any commands count as, so that tiny ones cannot pile up without end
+_SLIGHT = 1 / 4096  # of a piece: work that takes less time than a submission does
+_MOST_HELD = 16
 _SHORT_WAIT, _LONG_WAIT = 0.15, 1.0  # seconds
 _GARBAGE = 0x7FC5A5A5  # a NaN
 
 
 class Queue:
-    """The newest commands are held back until something else needs the queue, so that a readback can join them."""
+    """The newest commands are held back, so that a readback can join them. Slight ones wait for more of their kind."""
 
     def __init__(self, device: Device, piece: int) -> None:
         self._device = device
-        self._held: tuple[Handle, object] | None = None
+        self._held: list[tuple[Handle, object]] = []
+        self._held_work = 0
         self._written = 0
         self._backlog = 0
         self._piece = self._allowance = piece
@@ -40,17 +43,23 @@ class Queue:
 
     def enqueue(self, recorded: Handle, work: int, resources: object) -> None:
         """`resources` are kept alive until the commands are submitted."""
-        self.flush()
-        self._held = recorded, resources
-        self._backlog += max(work, _SUBMISSION_WORK)
+        self.start()
+        self._held.append((recorded, resources))
+        self._held_work += work
+        self._backlog += max(work, _LEAST_WORK)
+
+    def start(self) -> None:
+        """Submit what is held, if it is worth a submission."""
+        if self._held_work > _SLIGHT * self._piece or len(self._held) == _MOST_HELD:
+            self._submit()
 
     def flush(self) -> None:
         if self._held:
             self._submit()
 
-    def copy(self, ranges: Sequence[Range], staging: Buffer) -> None:
-        """The caller waits for the copy, and so for all work before it."""
-        self._submit(ranges, staging.handle)
+    def send(self, copies: Sequence[Range] = (), staging: Handle = None) -> None:
+        """Submit what is held, and then these copies. The caller waits for the last of that, and so for all work."""
+        self._submit(copies, staging)
         self._backlog = 0
 
     @property
@@ -70,5 +79,5 @@ class Queue:
             self._allowance = max(self._allowance // 4, self._piece)
 
     def _submit(self, copies: Sequence[Range] = (), staging: Handle = None) -> None:
-        held, self._held, self._written = self._held, None, 0
-        self._device.submit(held and held[0], copies, staging)
+        held, self._held, self._held_work, self._written = self._held, [], 0, 0
+        self._device.submit([recorded for recorded, _ in held], copies, staging)

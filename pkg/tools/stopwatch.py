@@ -39,7 +39,7 @@ async def _submitted_alone(gpu: Gpu, commands: Sequence[Command]) -> float:
     await gpu.device.drain()
     start = time.perf_counter()
     with lock:
-        gpu.device.submit(recorded)
+        gpu.device.submit([recorded])
     await gpu.device.drain()
     return time.perf_counter() - start
 
