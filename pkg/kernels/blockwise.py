@@ -3,13 +3,13 @@
 from math import prod
 from typing import NamedTuple
 
-from ..dtypes import float32, uint32
-from ..layout import Layout, ceil_div
+from ..dtypes import float32
+from ..layout import ceil_div
 from ..runtime.gpu import gpu
 from ..tensor import Tensor, empty
 from .functions import sigmoid
 from .launching import launch
-from .product import MAX_STEPS, Blocks, product
+from .product import MAX_STEPS, Blocks, as_words, product
 
 DECODE_ROWS = 3  # with more, sharing each unpacked weight among the rows is quicker
 CHUNK_BITS = 128  # one load
@@ -18,12 +18,6 @@ CHUNK_BITS = 128  # one load
 class Weights(NamedTuple):
     codes: Tensor  # [N, K], with each row starting a block
     blocks: Blocks
-
-    @property
-    def words(self) -> Tensor:
-        (n, depth), per_word = self.codes.shape, 32 // self.codes.dtype.bits
-        layout = Layout((n, depth // per_word), (self.codes.layout.strides[0] // per_word, 1))
-        return Tensor.of(self.codes.storage, uint32, layout)
 
 
 def blockwise_matmul(a: Tensor, weights: Weights, gate: Weights | None = None) -> Tensor:
@@ -50,7 +44,7 @@ def _decode(rows: Tensor, matrices: dict[str, Weights], chunk: int) -> Tensor:
     threads = 8 if gpu().schedule.team == 1 else 64
     reads = {"a": rows if rows.layout.quad_aligned else rows.contiguous()}
     for name, it in matrices.items():
-        reads |= {name: it.words, f"{name}_scale": it.blocks.scale, f"{name}_zero": it.blocks.zero}
+        reads |= {name: as_words(it.codes), f"{name}_scale": it.blocks.scale, f"{name}_zero": it.blocks.zero}
     y = empty((m, n), float32)
     launch(
         "blockwise",

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..device.protocol import PACKED_DOT
-from ..dtypes import float32, int32
+from ..dtypes import float32, int32, uint32
 from ..errors import require
-from ..layout import Shape, broadcast_shapes, ceil_div, round_up
+from ..layout import Layout, Shape, broadcast_shapes, ceil_div, round_up
 from ..runtime.gpu import Gpu, gpu
 from ..runtime.schedules import Schedule, Tile
 from ..tensor import Tensor, empty
@@ -33,9 +33,22 @@ class Blocks(NamedTuple):
     size: int
 
 
+def as_words(codes: Tensor) -> Tensor:
+    """Codes of a few bits, [N, depth], whose rows start at whole words."""
+    (n, depth), per_word = codes.shape, 32 // codes.dtype.bits
+    return Tensor.of(codes.storage, uint32, Layout((n, depth // per_word), (codes.layout.strides[0] // per_word, 1)))
+
+
+def _words_in_a_load(codes: Tensor, blocks: Blocks, schedule: Schedule) -> int:
+    """Of 4-bit weights with one scale, or 0. Neighbouring lanes load from different rows, so a GPU takes 16 bytes."""
+    fits = (words for words in (4, 1) if codes.shape[-1] % (8 * words) == blocks.size % (8 * words) == 0)
+    return min(next(fits, 0), 1 if schedule.simd else 4) if codes.dtype.bits == 4 else 0
+
+
 def _choose_tile(schedule: Schedule, m: int, n: int, quads: int, blockwise: bool) -> Tile:
     def cost(tile: Tile) -> float:
-        return round_up(m, tile.height) * round_up(n, tile.width) * round_up(quads, tile.threads_k) * tile.cost
+        each = (blockwise and tile.blockwise_cost) or tile.cost
+        return round_up(m, tile.height) * round_up(n, tile.width) * round_up(quads, tile.threads_k) * each
 
     # Where all lanes share their columns, each would unpack the same weights.
     return min(schedule.tiles, key=lambda tile: (blockwise and tile.threads_n == 1, cost(tile)))
@@ -95,6 +108,8 @@ def product(
     order = [0, axes[-2], *axes[:-2], axes[-1]] if batch_inside else None
     partial = empty((splits, *batch, m, n), dtype, order)
     a_zero, b_zero = _zero_point(a_zero, (*batch, m)), _zero_point(b_zero, (*batch, n))
+    words = _words_in_a_load(b, blocks, device.schedule) if blocks and not tile.staged else 0
+    b = as_words(b) if words else b
     launch(
         "product",
         groups=groups * splits,
@@ -122,7 +137,7 @@ def product(
         },
         work=prod(batch) * m * n * depth * (window.taps if window else 1),
         tile=tile,
-        paired=bool(blocks) and b.dtype.bits == 4 and depth % 8 == 0,
+        words=words,
         block_size=blocks and blocks.size,
         rank=rank,
         padded=bool(window and window.padded),

@@ -14,6 +14,7 @@ class Tile:
     columns: int
     cost: float  # relative time of one multiply-add, padding included
     staged: bool = False  # whether operands pass through workgroup memory
+    blockwise_cost: float | None = None  # in place of `cost`, with weights of a few bits
 
     @property
     def name(self) -> str:
@@ -83,6 +84,10 @@ HARDWARE = Schedule(
         Tile(8, 8, 1, rows=8, columns=8, cost=2, staged=True),
         Tile(16, 4, 1, rows=8, columns=4, cost=2.5, staged=True),
         Tile(8, 8, 1, rows=4, columns=4, cost=3, staged=True),
+        # Small weights are unpacked straight into registers, and all lanes load the other operand from one address.
+        Tile(1, 64, 1, rows=16, columns=4, cost=9, blockwise_cost=1.5),
+        Tile(1, 32, 1, rows=16, columns=4, cost=9, blockwise_cost=1.6),
+        Tile(1, 32, 1, rows=8, columns=4, cost=12, blockwise_cost=2.1),
         Tile(64, 1, 1, rows=2, columns=4, cost=8),
         Tile(1, 2, 32, rows=4, columns=4, cost=9),
         Tile(1, 2, 32, rows=1, columns=4, cost=21),
