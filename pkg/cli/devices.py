@@ -1,6 +1,6 @@
 """`onnx-wgsl devices`: the adapters on this machine."""
 
-from ..device.protocol import DEFAULT_LIMITS, OPTIONAL_FEATURES, PACKED_DOT
+from ..device.protocol import DEFAULT_LIMITS, LANGUAGE_FEATURES, OPTIONAL_FEATURES
 from ..errors import DeviceError
 from ..runtime.gpu import adapters
 from .console import adapter_line, print_json, print_table, say
@@ -21,7 +21,7 @@ def devices(as_json: AsJson = False) -> None:
         say(f"{number}. {adapter_line(it)}")
     features = (
         [name, *("yes" if name in it.features else "no" for it in found), ""]
-        for name in (*OPTIONAL_FEATURES, PACKED_DOT)
+        for name in (*OPTIONAL_FEATURES, *sorted(LANGUAGE_FEATURES))
     )
     limits = ([name, *(f"{it.limits[name]:,}" for it in found), f"{usual:,}"] for name, usual in DEFAULT_LIMITS.items())
     print_table(["", *(f">Adapter {at + 1}" for at in range(len(found))), ">Baseline"], [*features, *limits])

@@ -15,8 +15,8 @@ from ..dtypes import Array
 from ..errors import BlockingError, DeviceError
 from .protocol import (
     DEFAULT_LIMITS,
+    LANGUAGE_FEATURES,
     OPTIONAL_FEATURES,
-    PACKED_DOT,
     QUERY_RESULTS,
     READBACK,
     Adapter,
@@ -69,7 +69,7 @@ def _describe(adapter: Any) -> Adapter:
     info = adapter.info
     name = " ".join(filter(None, [info.vendor, info.architecture, info.device, info.description]))
     features = {feature for feature in OPTIONAL_FEATURES if adapter.features.has(feature)}
-    features |= {PACKED_DOT} & set(js.navigator.gpu.wgslLanguageFeatures)
+    features |= LANGUAGE_FEATURES & set(js.navigator.gpu.wgslLanguageFeatures)
     return Adapter(
         name=name or "unnamed adapter",
         backend="navigator.gpu",
@@ -89,7 +89,7 @@ async def open_device(choice: str | None, baseline: bool) -> "BrowserDevice":
     if not adapter:
         raise DeviceError(f"this browser offers no WebGPU adapter. {_ADVICE}")
     about = _describe(adapter).baseline() if baseline else _describe(adapter)
-    descriptor = {"requiredFeatures": list(about.features - {PACKED_DOT}), "requiredLimits": about.limits}
+    descriptor = {"requiredFeatures": list(about.features - LANGUAGE_FEATURES), "requiredLimits": about.limits}
     return BrowserDevice(about, await _wait(lambda: adapter.requestDevice(_to_js(descriptor))))
 
 

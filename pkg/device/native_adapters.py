@@ -10,7 +10,7 @@ from ..errors import DeviceError
 from . import native_api as api
 from .native_api import ffi, lib
 from .native_device import NativeDevice
-from .protocol import DEFAULT_LIMITS, PACKED_DOT, SHARED_MEMORY, SUBGROUPS, TIMESTAMPS, Adapter
+from .protocol import DEFAULT_LIMITS, LANGUAGE_FEATURES, SHARED_MEMORY, SUBGROUPS, TIMESTAMPS, Adapter
 
 _ADVICE = {
     "linux": "Install the Vulkan loader and your GPU's Vulkan driver. On Debian or Ubuntu, "
@@ -59,7 +59,7 @@ def _describe(adapter: Any) -> _Found:
         name=name,
         backend=f"wgpu-py on {backend}",
         software=kind == "CPU",
-        features=frozenset({PACKED_DOT, *offered}),  # Naga translates packed dot products for every backend
+        features=LANGUAGE_FEATURES | offered,  # Naga translates these for every backend, though wgpu lists none
         limits={limit: getattr(limits, limit) for limit in DEFAULT_LIMITS},
     )
     return _Found(adapter, kind, about)

@@ -1,5 +1,6 @@
 """The device protocol on wgpu's C API."""
 
+import re
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -27,6 +28,7 @@ _BINDING_TYPES = {
 }
 _SHORT_WAIT = 300e-6  # seconds. Waking up takes a good part of that, so a wait polls if the last one was shorter.
 _POINTER, _INTEGER = ffi.typeof(ffi.NULL), ffi.typeof(lib.wgpuBufferGetSize).result
+_REFUSED = re.compile(r"^(enable subgroups|requires subgroup_id);", re.MULTILINE)  # Naga has both without asking
 _LOSS = "device is lost"  # as wgpu words it
 _tickets = count(1)
 _outcomes: dict[int, Any] = {}  # of the requests that have ended, by ticket
@@ -131,7 +133,7 @@ class NativeDevice:
 
     @_checked
     def _compile(self, shader: Shader) -> Handle:
-        code, entry_point = api.string_view(shader.source), api.string_view("main")
+        code, entry_point = api.string_view(_REFUSED.sub("", shader.source)), api.string_view("main")
         source = api.new("ShaderSourceWGSL", chain={"sType": lib.WGPUSType_ShaderSourceWGSL}, code=code)
         # Bounds are still checked. What goes is a 64-bit counter that wgpu would add to every loop, lest it be endless.
         checks = lib.WGPUShaderRuntimeChecks_BoundsChecks

@@ -17,6 +17,8 @@ SHARED_INPUT = 0x80 | 0x02  # storage that the host writes or reads in place, gi
 SHARED_OUTPUT = STORAGE | 0x01
 
 PACKED_DOT = "packed_4x8_integer_dot_product"
+SUBGROUP_ID = "subgroup_id"
+LANGUAGE_FEATURES = frozenset({PACKED_DOT, SUBGROUP_ID})  # of WGSL, which a device does not have to request
 SHARED_MEMORY = "mappable-primary-buffers"  # wgpu's own, and taken only where the GPU has no memory of its own
 SUBGROUPS = "subgroups"
 TIMESTAMPS = "timestamp-query"

@@ -59,5 +59,6 @@ def _decode(rows: Tensor, matrices: dict[str, Weights], chunk: int) -> Tensor:
         bits=codes.dtype.bits,
         chunks_per_block=blocks.size // chunk,
         team=team,
+        subgroups=team > 1 and gpu().numbers_subgroups,
     )
     return y

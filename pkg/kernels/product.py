@@ -138,6 +138,7 @@ def product(
         work=prod(batch) * m * n * depth * (window.taps if window else 1),
         tile=tile,
         words=words,
+        subgroups=tile.threads_k > 1 and device.numbers_subgroups,
         block_size=blocks and blocks.size,
         rank=rank,
         padded=bool(window and window.padded),

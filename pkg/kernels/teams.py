@@ -52,6 +52,7 @@ class Teams:
         """`walks` are the tensors that the template reads by index into `dense`. The rest is as for `launch`."""
         rows = self.kept.size // (4 if self.quads == "across" else 1)
         steps = ceil_div(self.along.size, 4 if self.quads == "along" else 1)
+        shuffles = "result" not in arguments or arguments["result"].dtype.kind != "bool"  # WGSL shuffles only numbers
         walked = {name: x.broadcast_to(self.dense.shape) for name, x in walks.items()}
         launch(
             template,
@@ -61,6 +62,7 @@ class Teams:
             places={"kept": self.kept, "along": self.along},
             uniforms={"rows": rows, "steps": steps, "splits": self.splits, "chunk": ceil_div(steps, self.splits)},
             teams=self,
+            subgroups=self.team > 1 and shuffles and gpu().numbers_subgroups,
             **arguments,
         )
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from ..device import platform
-from ..device.protocol import READBACK, SHARED_OUTPUT, Adapter, Device, Handle, Range, Shader
+from ..device.protocol import READBACK, SHARED_OUTPUT, SUBGROUP_ID, SUBGROUPS, Adapter, Device, Handle, Range, Shader
 from ..device.waiting import block
 from ..dtypes import Array
 from ..errors import DeviceError, SoftwareAdapterWarning, require
@@ -48,6 +48,7 @@ class Gpu:
         # A larger tensor takes several bindings, each a page of its buffer.
         self.page = self.adapter.limits["maxStorageBufferBindingSize"] & ~0xFF
         self.most_bindings = self.adapter.limits["maxStorageBuffersPerShaderStage"]
+        self.numbers_subgroups = {SUBGROUPS, SUBGROUP_ID} <= self.adapter.features
 
     async def compile(self, shaders: Iterable[Shader]) -> dict[Shader, Handle]:
         """The pipeline of each shader. The most recently wanted ones are remembered."""
