@@ -31,10 +31,29 @@ def test_bias_residual_and_activation_join_the_convolution_and_the_chain_stays_c
     ow.configure(schedule="software")
     session = ow.InferenceSession(residual)
     session.run(None, {"x": normal(1, 64, 16, 16)})
-    into_channels_last, first, second, back = kernels_of(session, x=normal(1, 64, 16, 16))
+    into_channels_last, first, second = kernels_of(session, x=normal(1, 64, 16, 16))
     assert first.nodes == ("Conv 'a'", "Relu 'b'")
-    assert second.nodes == ("Conv 'c'", "Add 'd'", "Relu 'y'")
-    assert "product" not in (into_channels_last.name, back.name)
+    assert second.nodes == ("Conv 'c'", "Add 'd'", "Relu 'y'", "Export 'y'")
+    assert into_channels_last.name != "product"
+
+
+@pytest.mark.parametrize("schedule", ["hardware", "software"])
+def test_concat_and_depth_to_space_are_done_by_the_convolutions_before_them(schedule):
+    ow.configure(schedule=schedule)
+    text = """(float[1, 64, 64, 8] image) => (float[1, 3, 128, 128] y) {
+        x = Transpose<perm=[0, 3, 1, 2]>(image)
+        a = Conv<pads=[1, 1, 1, 1]>(x, wide)
+        b = Conv(x, narrow)
+        c = Concat<axis=1>(a, b)
+        d = Conv<pads=[1, 1, 1, 1]>(c, last)
+        e = DepthToSpace<blocksize=2, mode="CRD">(d)
+        y = Sigmoid(e)
+    }"""
+    session = ow.InferenceSession(
+        model(text, wide=normal(8, 8, 3, 3), narrow=normal(4, 8, 1, 1), last=normal(12, 12, 3, 3))
+    )
+    session.run(None, {"image": normal(1, 64, 64, 8)})
+    assert [kernel.name for kernel in kernels_of(session, image=normal(1, 64, 64, 8))] == ["product"] * 3
 
 
 @pytest.mark.parametrize("schedule", ["hardware", "software"])

@@ -10,6 +10,7 @@ from ..runtime.storage import HOST_LIMIT
 from ..tensor import Tensor, constant_from_bytes, empty
 from .launching import launch
 from .pointwise import pointwise
+from .steps import Move
 
 TILE = 32
 MIN_TILED = 4096  # elements; a smaller copy is better left to fuse with its neighbours
@@ -53,6 +54,7 @@ def _copy_by_tiles(x: Tensor, order: Sequence[int]) -> Tensor | None:
             "read_stride": source.strides[-2],
             "write_stride": target.strides[-1],
         },
+        moves=[Move(x.raw, y.layout)],
         tile=tile,
     )
     return y.view(x.dtype)

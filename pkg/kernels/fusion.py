@@ -52,7 +52,7 @@ def _loops(step: Step) -> bool:
     return isinstance(step, Map) and has_loop(step.formula)
 
 
-def _feeds_in_step(result: Tensor, reader: Step) -> bool:
+def feeds_in_step(result: Tensor, reader: Step) -> bool:
     """Whether `reader` takes position i of `result` for its own position i, and no other."""
     views = (tensor for tensor in reader.reads.values() if tensor.storage is result.storage)
     return isinstance(reader, Map) and all(
@@ -60,13 +60,17 @@ def _feeds_in_step(result: Tensor, reader: Step) -> bool:
     )
 
 
-def fuse(steps: Sequence[Step], wanted: Collection[Storage], gpu: Gpu) -> list[Chain]:
-    """Working backwards, a step joins the chain that holds all its readers. A chain runs where its last step did."""
+def readers_of(steps: Sequence[Step]) -> defaultdict[Storage, list[Step]]:
     readers: defaultdict[Storage, list[Step]] = defaultdict(list)
     for step in steps:
         for tensor in step.reads.values():
             readers[tensor.storage].append(step)
+    return readers
 
+
+def fuse(steps: Sequence[Step], wanted: Collection[Storage], gpu: Gpu) -> list[Chain]:
+    """Working backwards, a step joins the chain that holds all its readers. A chain runs where its last step did."""
+    readers = readers_of(steps)
     chains: list[Chain] = []
     chain_of: dict[Step, int] = {}
 
@@ -74,13 +78,13 @@ def fuse(steps: Sequence[Step], wanted: Collection[Storage], gpu: Gpu) -> list[C
         result = step.result
         if result is None or result.storage in wanted or not (users := readers[result.storage]):
             return None
-        if any(len(output.storage.writers) > 1 for output in step.outputs):
+        if not step.writes_alone or (isinstance(step, Map) and step.destination):
             return None
         at = chain_of[users[0]]
         # Joining delays the step, so its other outputs must not be read until after that chain.
         if any(chain_of[user] >= at for output in step.writes.values() for user in readers[output.storage]):
             return None
-        if not all(chain_of[user] == at and _feeds_in_step(result, user) for user in users):
+        if not all(chain_of[user] == at and feeds_in_step(result, user) for user in users):
             return None
         if len(chains[at].maps) >= MAX_CHAIN or (isinstance(step, Launch) and chains[at].head):
             return None

@@ -13,6 +13,7 @@ from ..runtime.gpu import gpu
 from ..tensor import Tensor, empty
 from .launching import generate, launch
 from .pointwise import on_host
+from .steps import Move
 
 THREADS = 64
 BINDINGS = 8  # which every adapter has
@@ -67,10 +68,16 @@ def concatenate(parts: Sequence[Tensor], axis: int) -> Tensor:
         return folded.view(first.dtype)
     y = empty(shape, first.dtype, order)
     most = max((BINDINGS - y.storage.pages(gpu())) // max(part.storage.pages(gpu()) for part in filled), 1)
-    if len(filled) <= most:
-        return generate("join", shape, bits, order=order, **_arguments(filled, axis, order)).view(first.dtype)
     starts = [0, *accumulate(part.shape[axis] for part in filled)]
+
+    def place_of(at: int, count: int) -> Tensor:
+        return y[*[slice(None)] * axis, starts[at] : starts[at + count]]
+
+    if len(filled) <= most:
+        moves = [Move(part.raw.transpose(order), place_of(at, 1).layout.pick(order)) for at, part in enumerate(filled)]
+        joined = generate("join", shape, bits, order=order, moves=moves, **_arguments(filled, axis, order))
+        return joined.view(first.dtype)
     for at in range(0, len(filled), most):
         some = filled[at : at + most]
-        _join_into(y[*[slice(None)] * axis, starts[at] : starts[at + len(some)]], some, axis)
+        _join_into(place_of(at, len(some)), some, axis)
     return y

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from ..dtypes import DType
 from ..layout import Layout
 from ..tensor import Tensor, empty
-from .steps import Launch, Uniforms
+from .steps import Launch, Move, Uniforms
 
 if TYPE_CHECKING:
     from jinja2 import Template
@@ -33,6 +33,7 @@ def launch(
     places: Mapping[str, Layout] | None = None,
     fault: str | None = None,
     work: int = 0,
+    moves: Sequence[Move] = (),
     **parameters: Any,
 ) -> None:
     """Record a template that defines `fn run(group: u32, lane: u32)`.
@@ -51,6 +52,7 @@ def launch(
         places: Layouts by name. `name_place(i)` is the position of element i.
         fault: The error that reading any result raises if the template has called `fail()`, as `checked_index` does.
         work: Its multiply-adds, if they are many more than its elements. Long work is submitted in pieces.
+        moves: The copies that it comes to, if it only copies. The kernels before it may then do those instead.
         parameters: Jinja variables.
     """
     Launch(
@@ -64,6 +66,7 @@ def launch(
         places=places or {},
         fault=fault,
         work=work,
+        moves=moves,
         parameters=parameters,
     ).record()
 
@@ -80,6 +83,7 @@ def generate(
     places: Mapping[str, Layout] | None = None,
     fault: str | None = None,
     work: int = 0,
+    moves: Sequence[Move] = (),
     **parameters: Any,
 ) -> Tensor:
     """A tensor `y` whose value at position i is the template's `fn element(i: u32)`.
@@ -98,6 +102,7 @@ def generate(
         places=places or {},
         fault=fault,
         work=work,
+        moves=moves,
         parameters=parameters,
     ).record()
     return result

@@ -10,6 +10,7 @@ from ..runtime.storage import Storage
 from ..tensor import Tensor
 from .fusion import Chain, access, fuse
 from .operands import Operand, Place, is_inline
+from .placing import place
 from .rendering import Frozen, Head, Recipe, render
 from .steps import Launch, Step
 
@@ -17,7 +18,7 @@ ACCESS_WORK = 8  # multiply-adds that take as long as one element's load or stor
 
 
 def lower(gpu: Gpu, steps: Sequence[Step], wanted: Collection[Storage]) -> list[Dispatch]:
-    return [_dispatch(gpu, chain) for chain in fuse(steps, wanted, gpu)]
+    return [_dispatch(gpu, chain) for chain in fuse(place(steps, wanted), wanted, gpu)]
 
 
 def _described(gpu: Gpu, tensors: Mapping[str, Tensor]) -> tuple[Operand, ...]:
@@ -48,13 +49,15 @@ def _dispatch(gpu: Gpu, chain: Chain) -> Dispatch:
     extras = dict(zip(names.values(), operands.values(), strict=True))
 
     head = None if step is None else _head(gpu, step)
-    out = None if final is None else Operand.of("out", final, gpu)
+    destination = chain.maps[-1].destination if chain.maps else None
+    out = None if final is None else Operand.of("out", final.viewed(destination or final.layout), gpu)
     reads = [it.storage for it in (*(step.reads.values() if step else ()), *extras.values()) if not is_inline(it)]
     writes = [it.storage for it in (*(step.writes.values() if step else ()), final) if it is not None]
     owner = f"{', '.join(nodes) or name}: "
     largest = max(storage.nbytes for storage in (*reads, *writes))
     gpu.pool.check_size(largest, owner)
-    rendered = render(Recipe(head, _described(gpu, extras), _formulas(chain, names), out, gpu.page, gpu.schedule.sweep))
+    formulas, placed = _formulas(chain, names), bool(destination)
+    rendered = render(Recipe(head, _described(gpu, extras), formulas, out, placed, gpu.page, gpu.schedule.sweep))
     if rendered is None or rendered.shader.reads + rendered.shader.writes > gpu.most_bindings:
         raise LimitError(
             f"{owner}its tensors, the largest of {largest:,} bytes, do not fit this adapter's {gpu.most_bindings} "

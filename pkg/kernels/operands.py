@@ -46,6 +46,10 @@ class Place:
         return "dense" if self.runs.quad_aligned else "strided"
 
     @property
+    def in_whole_quads(self) -> bool:
+        return self.stepping == "dense" and self.layout.size % 4 == 0
+
+    @property
     def uniforms(self) -> Uniforms:
         values: Uniforms = {
             "size": self.layout.size,

@@ -70,6 +70,7 @@ class Recipe(NamedTuple):
     extras: tuple[Operand, ...]  # what the formulas read
     formulas: tuple[str, ...]
     out: Operand | None
+    placed: bool  # whether element i goes where the layout of `out` says, or else to position i
     page: int
     sweep: tuple[int, int]
 
@@ -83,7 +84,7 @@ class Rendered(NamedTuple):
 @lru_cache(maxsize=4096)
 def render(recipe: Recipe) -> Rendered | None:
     """None where the template addresses, without the accessors, a tensor that takes several bindings."""
-    head, extras, formulas, out, page, sweep = recipe
+    head, extras, formulas, out, placed, page, sweep = recipe
     y, own_grid, quads = (head.y, head.grid, head.quads) if head else (None, None, True)
     reads, writes, places = (head.reads, head.writes, head.places) if head else ((), (), ())
 
@@ -100,10 +101,8 @@ def render(recipe: Recipe) -> Rendered | None:
         if any(it.pages > 1 and re.search(rf"\b{it.name}\[", body) for it in (*reads, *writes)):
             return None
     if out:
-        last = f"v{len(formulas)}"
-        body += load("epilogue").render(
-            common, width=width, turns=turns, own_grid=own_grid, out=out, extras=extras, lines=formulas, last=last
-        )
+        division = {"width": width, "turns": turns, "own_grid": own_grid}
+        body += load("epilogue").render(common | division, out=out, placed=placed, extras=extras, lines=formulas)
     reads, writes, faults = (*reads, *extras), (*writes, *filter(None, [out])), bool(head and head.faults)
     bindings = list(accumulate((operand.pages for operand in (*reads, *writes)), initial=1))
     uses = set(re.findall(r"&?\w+", body))

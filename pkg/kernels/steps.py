@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from itertools import count
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from ..layout import Layout
 from ..limits import MAX_ELEMENTS, check_shape
@@ -35,6 +35,13 @@ class _WeakView(Tensor):
         return cast(Storage, self._storage())
 
 
+class Move(NamedTuple):
+    """A copy of `source` to these positions, of the same shape, in the storage of a result."""
+
+    source: Tensor
+    destination: Layout
+
+
 @dataclass(eq=False, kw_only=True)
 class Step:
     reads: dict[str, Tensor]
@@ -46,6 +53,10 @@ class Step:
     @property
     def outputs(self) -> list[Tensor]:
         return [*self.writes.values(), *([] if self.result is None else [self.result])]
+
+    @property
+    def writes_alone(self) -> bool:
+        return all(len(output.storage.writers) == 1 for output in self.outputs)
 
     def record(self) -> None:
         if not any(output.size for output in self.outputs):
@@ -70,6 +81,7 @@ class Map(Step):
 
     formula: str
     result: Tensor
+    destination: Layout | None = None  # the positions that take the elements, if not those; see `placing`
 
 
 @dataclass(eq=False, kw_only=True)
@@ -84,6 +96,7 @@ class Launch(Step):
     fault: str | None
     work: int
     grid: tuple[int, int] | None  # workgroups, and invocations in each; None for `generate`
+    moves: Sequence[Move] = ()  # what it comes to, if it only copies
 
 
 def pending_steps(wanted: Iterable[Storage], *, constant: bool) -> tuple[list[Step], list[Storage]]:
