@@ -108,6 +108,7 @@ def product(
     order = [0, axes[-2], *axes[:-2], axes[-1]] if batch_inside else None
     partial = empty((splits, *batch, m, n), dtype, order)
     a_zero, b_zero = _zero_point(a_zero, (*batch, m)), _zero_point(b_zero, (*batch, n))
+    packed = dtype is int32 and a.dtype.bits == b.dtype.bits == 8 and _has_packed_dot(device)
     words = _words_in_a_load(b, blocks, device.schedule) if blocks and not tile.staged else 0
     b = as_words(b) if words else b
     launch(
@@ -142,10 +143,11 @@ def product(
         block_size=blocks and blocks.size,
         rank=rank,
         padded=bool(window and window.padded),
+        shallow=rank > 0 and quads == 1 and tile.threads_k == 1,
         lanes=min(depth, 4) or 4,
         aligned={"a": _reads_quads(a), "b": _reads_quads(b)},
-        ragged=depth % 4 > 0,
-        packed=dtype is int32 and a.dtype.bits == b.dtype.bits == 8 and _has_packed_dot(device),
+        ragged=depth % 4 > 0 and (depth > 4 or packed),
+        packed=packed,
     )
     return partial[0] if splits == 1 else reduce(SUM, partial, [0])
 
