@@ -33,10 +33,13 @@ def _library() -> dict[str, str]:
 
 
 @lru_cache(maxsize=1024)
-def has_loop(formula: str) -> bool:
-    """Whether an expression calls a library function that loops, as 64-bit division does."""
-    called = filter(None, map(_library().get, _WORD.findall(formula)))
-    return "for (" in formula or any(has_loop(_COMMENT.sub("", text).partition("{")[2]) for text in called)
+def has_loop(code: str) -> bool:
+    """Whether WGSL loops, or calls a library function that does, as 64-bit division does."""
+    words = set(_WORD.findall(_COMMENT.sub("", code)))
+    called = filter(None, map(_library().get, words))
+    return bool(words & {"for", "while", "loop"}) or any(
+        has_loop(_COMMENT.sub("", it).partition("{")[2]) for it in called
+    )
 
 
 @lru_cache(maxsize=1024)

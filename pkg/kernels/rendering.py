@@ -12,7 +12,7 @@ import numpy as np
 from ..device.protocol import Shader
 from ..layout import ceil_div
 from ..runtime.dispatch import HEADER
-from .linking import link
+from .linking import has_loop, link
 from .operands import Operand, Place
 from .steps import Uniforms
 from .templates import load
@@ -90,8 +90,7 @@ def render(recipe: Recipe) -> Rendered | None:
 
     # Without a grid of its own, an invocation takes four elements if they load as one or share a word.
     width = 4 if quads or (out and not own_grid and out.dtype.bits < 32) else 1
-    threads, turns = (MAP_THREADS, 1) if head else sweep
-    groups, threads = own_grid or (ceil_div(out.layout.size if out else 0, width * turns * threads), threads)
+    threads = own_grid[1] if own_grid else min(sweep[0], MAP_THREADS) if head else sweep[0]
     common = {"y": y, "threads": threads, "quads": quads}
 
     body = ""
@@ -100,6 +99,8 @@ def render(recipe: Recipe) -> Rendered | None:
         body = template.render({place.name: place for place in (*reads, *writes, *places)} | common | head.parameters)
         if any(it.pages > 1 and re.search(rf"\b{it.name}\[", body) for it in (*reads, *writes)):
             return None
+    turns = 1 if has_loop(body) else sweep[1]  # Mesa 22 counts all of an invocation's loops together
+    groups = own_grid[0] if own_grid else ceil_div(out.layout.size if out else 0, width * turns * threads)
     if out:
         division = {"width": width, "turns": turns, "own_grid": own_grid}
         body += load("epilogue").render(common | division, out=out, placed=placed, extras=extras, lines=formulas)

@@ -69,7 +69,7 @@ class Schedule:
     team: int  # the most invocations that share one sum
     sharing: Sharing
     attention: tuple[AttentionTile, ...]
-    sweep: tuple[int, int]  # invocations in a workgroup of a pointwise kernel, and the quads that each computes
+    sweep: tuple[int, int]  # invocations in a workgroup of a kernel that maps elements, and the turns that each takes
     threads: int  # in a workgroup whose invocations work on their own
     simd: bool  # whether those are a CPU's vector lanes, which load cheaply only from one address
     recurrence: int  # the most invocations that carry one sequence through a recurrent layer
