@@ -127,7 +127,7 @@ SOFTWARE = Schedule(
     tiles=(
         Tile(8, 1, 1, rows=8, columns=16, cost=2.5),
         Tile(8, 1, 1, rows=4, columns=4, cost=6.6),
-        Tile(1, 8, 1, rows=16, columns=8, cost=2.6),
+        Tile(1, 8, 1, rows=16, columns=8, cost=2.45),
         Tile(1, 8, 1, rows=16, columns=4, cost=3.1),
         Tile(1, 8, 1, rows=4, columns=4, cost=6.7),
         Tile(1, 8, 1, rows=1, columns=4, cost=21),
