@@ -34,6 +34,9 @@ def float_products(rng):
     for m, k, n in [(1, 5000, 9), (40, 4096, 36), (2, 300_000, 3), (70_000, 4, 4), (1, 8, 2_200_000)]:
         a, b = floats(rng, m, k) / np.float32(k**0.5), floats(rng, k, n)
         yield node_case(f"long/{m}x{k}x{n}", "MatMul", [a, b], expected=in_float64, tolerance=SUMMED)
+    for left, right in [((999, 4, 4), (999, 4, 4)), ((5, 1, 3, 3), (7, 3, 1)), ((2, 9), (33, 9, 5))]:
+        inputs = [floats(rng, *left), floats(rng, *right)]
+        yield node_case(f"tiny/{left}x{right}", "MatMul", inputs, expected=in_float64, tolerance=SUMMED)
     yield graph_case(
         "both_transposed",
         [node("Transpose", "a", "at"), node("Transpose", "b", "bt"), node("MatMul", "at bt", "y")],

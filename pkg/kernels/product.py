@@ -22,6 +22,7 @@ from .reduction import SUM, reduce
 MAX_STEPS = 16384  # for one invocation; see loops.py
 MIN_STEPS = 32  # below this, a share of a split sum costs more than it saves
 MIN_PADDED = 12  # a shorter inner axis would grow by more than a quarter
+TINY_PRODUCT = 512  # multiply-adds, in one of a batch of products whose outputs are fewer than a workgroup's lanes
 WORTH_PACKING = 64  # reads of each element that pay for a copy into the better order
 
 
@@ -166,6 +167,23 @@ def _inner_axis_last(x: Tensor, order: tuple[int, ...], depth: int, reuse: int) 
     return pack(x, order, 4 if paddable else 1).transpose(order)
 
 
+def _dots(a: Tensor, b: Tensor, shape: Shape) -> Tensor:
+    depth = a.shape[-1]
+    starts = {
+        "row": a.layout._replace(shape=(*a.shape[:-1], 1)),
+        "column": b.layout._replace(shape=(*b.shape[:-2], 1, shape[-1])),
+    }
+    return generate(
+        "dots",
+        shape,
+        a.dtype.computed,
+        reads={"a": a, "b": b},
+        places={name: layout.broadcast(shape) for name, layout in starts.items()},
+        uniforms={"depth": depth, "a_along": a.layout.strides[-1], "b_along": b.layout.strides[-2]},
+        work=prod(shape) * depth * (8 if a.dtype.bits == 64 else 1),
+    )
+
+
 def _wide_matmul(a: Tensor, b: Tensor, shape: Shape) -> Tensor:
     if (y := on_host(np.matmul, [a, b], a.dtype, prod(shape))) is not None:
         return y
@@ -173,19 +191,7 @@ def _wide_matmul(a: Tensor, b: Tensor, shape: Shape) -> Tensor:
         half = depth // 2
         first = _wide_matmul(a[..., :half], b[..., :half, :], shape)
         return first + _wide_matmul(a[..., half:], b[..., half:, :], shape)
-    starts = {
-        "row": a.layout._replace(shape=(*a.shape[:-1], 1)),
-        "column": b.layout._replace(shape=(*b.shape[:-2], 1, shape[-1])),
-    }
-    return generate(
-        "product64",
-        shape,
-        a.dtype,
-        reads={"a": a, "b": b},
-        places={name: layout.broadcast(shape) for name, layout in starts.items()},
-        uniforms={"depth": depth, "a_along": a.layout.strides[-1], "b_along": b.layout.strides[-2]},
-        work=8 * prod(shape) * depth,
-    )
+    return _dots(a, b, shape)
 
 
 def matmul(a: Tensor, b: Tensor, a_zero: Tensor | None = None, b_zero: Tensor | None = None) -> Tensor:
@@ -200,6 +206,9 @@ def matmul(a: Tensor, b: Tensor, a_zero: Tensor | None = None, b_zero: Tensor | 
     batch = broadcast_shapes(a.shape[:-2], b.shape[:-2])
     if a.dtype.bits == 64:
         return _wide_matmul(a, b, (*batch, m, n))
+    tiny = b.ndim > 2 and m * n <= gpu().schedule.threads and 0 < m * n * depth <= TINY_PRODUCT
+    if tiny and a.dtype.kind == "float":
+        return _dots(a, b, (*batch, m, n))
     a = _inner_axis_last(a, tuple(range(a.ndim)), depth, reuse=n)
     b = _inner_axis_last(b, (*range(b.ndim - 2), b.ndim - 1, b.ndim - 2), depth, reuse=m)
     rows = prod(a.shape[:-1])
