@@ -83,6 +83,9 @@ def attention_cases():
     yield attention("deep_keys", 1, 2, 1, 9, 70, 300, v_size=8, is_causal=1)
     yield attention("decode", 2, 4, 2, 1, 1, 16, past=2500, outputs=3)
     yield attention("decode_odd", 3, 3, 3, 1, 333, 10, v_size=71, mask=lambda draw: draw(3, 1, 1, 333) > 0)
+    yield attention("split_odd", 2, 2, 1, 3, 1601, 6, v_size=71, mask=lambda draw: draw(3, 1601) > [[0], [99], [2.5]])
+    yield attention("split_window", 3, 2, 2, 2, 2100, 8, lengths=[2100, 0, 3], is_causal=1, left_window_size=900)
+    yield attention("split_prefill", 1, 1, 1, 130, 1100, 8, scale=2.0)
     yield attention("few_queries", 1, 2, 1, 6, 97, 16, softcap=1.5)
     yield attention("more_keys_than_loops", 1, 1, 1, 9, 70_001, 4)
     yield attention("blind_rows", 2, 2, 2, 70, 131, 8, mask=with_blind_rows)
@@ -125,10 +128,10 @@ def scaled_attention(name, q, k, v, mask):
 def scaled_attention_cases():
     draw = Draws("scaled")
     yield scaled_attention("broadcast", draw(1, 3, 66, 8), draw(2, 1, 41, 8), draw(1, 3, 41, 12), draw(2, 1, 1, 41))
-    for queries in (4, 66):
-        q, mask = draw(1, 1, queries, 8), draw(queries, 150)
-        q[0, 0, 0, 3], mask[1], mask[2, 77], mask[3, :140] = np.nan, -np.inf, np.inf, -np.inf
-        yield scaled_attention(f"not_finite_{queries}", q, draw(1, 1, 150, 8), draw(1, 1, 150, 8), mask)
+    for queries, keys in [(4, 150), (66, 150), (5, 1500)]:
+        q, mask = draw(1, 1, queries, 8), draw(queries, keys)
+        q[0, 0, 0, 3], mask[1], mask[2, 77], mask[3, :-10] = np.nan, -np.inf, np.inf, -np.inf
+        yield scaled_attention(f"not_finite_{queries}", q, draw(1, 1, keys, 8), draw(1, 1, keys, 8), mask)
 
 
 def rotary_cases():
@@ -261,6 +264,7 @@ def grouped_cases():
     yield grouped("fixed_cache", 1, 700, [650, 1, 77], size=64, packed=True, pairs=32)
     yield grouped("fixed_cache_window", 1, 200, [150, 9], local_window_size=30, softcap=2.0, scale=0.4)
     yield grouped("sinks_and_bias", 1, 100, [90], pairs=8, bias=True, sinks=True)
+    yield grouped("split_sinks", 1, 2048, [1999, 2], packed=True, pairs=8, sinks=True)
     yield grouped("smooth", 30, 0, [30], smooth_softmax=1)
     yield grouped("positions", 1, 60, [61, 20], pairs=8, positions=True)
     yield grouped("bidirectional", 30, 0, [30], causal=0)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..dtypes import bool_, float32, float64, int32
 from ..errors import require
-from ..layout import Shape, ceil_div
+from ..layout import Shape, ceil_div, round_up
 from ..runtime.gpu import gpu
 from ..runtime.schedules import AttentionTile
 from ..tensor import Tensor, empty
@@ -15,7 +15,7 @@ from .copying import copy
 from .counting import count_to
 from .functions import tanh
 from .joining import concatenate
-from .launching import launch
+from .launching import generate, launch
 from .product import WORTH_PACKING, matmul
 from .reduction import MAX, reduce
 from .rotary import Rotation, rotate
@@ -25,6 +25,7 @@ MAX_DEPTH = 256  # a longer query does not fit in registers
 MAX_WIDTH = 16  # quads of a value that one invocation sums; a wider value is cut into slices
 MAX_KEYS = 16384  # for one invocation; see loops.py
 MERGED_PER_STEP = 16  # members of a team whose sums are merged in the time of one key
+SPLIT_KEYS = 512  # the fewest that are worth a workgroup, where more workgroups need a second dispatch
 UNBOUNDED = 2**30
 
 
@@ -96,26 +97,29 @@ class Attending:
         return self._fused(tile)
 
     def _fused(self, tile: AttentionTile) -> Tensor:
-        batch, heads, queries, _ = self.shape
+        batch, heads, queries, keys = self.shape
         sharing, size = heads // self.k.shape[1], self.v.shape[3]
         rows = sharing * queries
         k, v = (x if x.layout.strides[3] == 1 or rows < WORTH_PACKING else copy(x) for x in (self.k, self.v))
         tiles, slices = ceil_div(rows, tile.height), max(ceil_div(size, 4 * MAX_WIDTH), 1)
         mask = None if self.mask is None else self.mask.broadcast_to(self.shape)
-        y = empty((batch, queries, heads, size), float32)
+        groups, shape = batch * k.shape[1] * slices * tiles, (batch, queries, heads, size)
+        splits = max(min(gpu().schedule.busy_groups // max(groups, 1), keys // SPLIT_KEYS), 1)
+        y = empty(shape if splits == 1 else (splits, prod(shape[:3]), round_up(size, 4) + 4), float32)
         launch(
             "attention",
-            groups=batch * k.shape[1] * slices * tiles,
+            groups=groups * splits,
             threads=tile.threads_m * tile.team,
             reads={"q": self.q, "k": k, "v": v, "mask": mask, "lengths": self.lengths, "sinks": self.sinks}
             | (self.rotation.reads if self.rotation else {}),
             result=y,
-            quads=size % 4 == 0,
+            quads=y.shape[-1] % 4 == 0,
             uniforms={
                 "rows": rows,
                 "sharing": sharing,
                 "tiles": tiles,
                 "slices": slices,
+                "splits": splits,
                 "scale": float(self.scale),
                 "softcap": float(self.softcap),
                 "left": min(self.left, UNBOUNDED),
@@ -126,11 +130,16 @@ class Attending:
             },
             work=prod(self.shape) * (slices * self.q.shape[3] + size),
             tile=tile,
+            split=splits > 1,
             width=ceil_div(size, 4 * slices),
             capped=self.softcap > 0,
             padded=self.padded,
             interleaved=self.rotation and self.rotation.interleaved,
         )
+        if splits > 1:
+            y = generate(
+                "attention_merge", shape, float32, reads={"parts": y}, uniforms={"unattended": self.unattended}
+            )
         return y.moveaxis(2, 1)
 
     # The same in separate steps

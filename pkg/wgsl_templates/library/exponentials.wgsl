@@ -22,6 +22,9 @@ fn safe_exp(x: f32) -> f32 {
   return keep_nan(times_power_of_two(1.0 + expm1_near_zero(less_octaves(held, n)), n), x);
 }
 
+// e^x for x up to about 0, where WGSL's own cannot overflow and errs only in results too small to matter.
+fn decay(x: f32) -> f32 { return keep_nan(select(exp(max(x, -87.0)), 0.0, x < -87.0), x); }
+
 // e^x - 1 for x in [-80, 80].
 fn expm1_in_range(x: f32) -> f32 {
   let n = round(x * LOG2_E);
