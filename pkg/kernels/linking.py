@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 from .templates import FOLDER
 
 _DECLARED = re.compile(r"^(?:fn|struct|const|alias) (\w+)", re.MULTILINE)
+_VARIABLE = re.compile(r"\bvar<[\w, ]+> (\w+)")
 _COMMENT = re.compile(r"//.*")
 _WORD = re.compile(r"(?<![.\w])[A-Za-z_]\w*")
 
@@ -45,7 +46,9 @@ def has_loop(code: str) -> bool:
 @lru_cache(maxsize=1024)
 def link(source: str) -> str:
     own = [(found[1] if (found := _DECLARED.search(text)) else None, text) for text in _declarations(source)]
-    available = _library() | {name: text for name, text in own if name}
+    taken = set(_VARIABLE.findall(source))  # a tensor may have the name of a function that this shader does not call
+    available = {name: text for name, text in _library().items() if name not in taken}
+    available |= {name: text for name, text in own if name}
     needed: dict[str, None] = {"main": None}
     unread = [text for name, text in own if name in (None, "main")]
     while unread:
