@@ -11,6 +11,7 @@ from itertools import count
 
 import numpy as np
 
+from ..context import holding
 from ..dtypes import Array
 from ..model.graph import OURS, Graph, Node
 from ..ops.binding import BoundNode
@@ -148,16 +149,13 @@ class Program:
         values = {name: placeholder(value) for name, value in actual.items()}
         inputs = list(values.values())
         end, question = start, None
-        token = answers.set(iter(given))
         try:
-            with self._gpu.active():
+            with self._gpu.active(), holding(answers, iter(given)):
                 while end < len(self._nodes) and not (node := self._nodes[end]).is_async:
                     values |= node.call([self._look_up(name, values) for name in node.inputs], values.get(RUN))
                     end += 1
         except NeedsValue as request:
             question = request.tensor
-        finally:
-            answers.reset(token)
         live = self._live(values, end)
         recording = Recording(self._gpu, inputs, [*live.values(), question], [values[name] for name in donated])
         return Segment(end, list(live), recording)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..context import holding
 from ..errors import MISFITS, Error, InputError, LimitError, ModelError, UnsupportedError, require
 from ..kernels.steps import current_node
 from ..limits import check_shape
@@ -81,9 +82,9 @@ class BoundNode:
     @contextmanager
     def _named(self) -> Iterator[None]:
         """Put the node's name on its kernels and errors."""
-        token = current_node.set(self._node.label)
         try:
-            yield
+            with holding(current_node, self._node.label):
+                yield
         except Error as error:
             error.args = (f"{self._node.label}: {error}",)
             raise
@@ -91,8 +92,6 @@ class BoundNode:
             raise LimitError(f"{self._node.label}: the host is out of memory ({error})") from error
         except MISFITS as error:
             raise InputError(f"{self._node.label}: its inputs or attributes do not fit together ({error})") from error
-        finally:
-            current_node.reset(token)
 
     def _bind_attributes(self, signature: Signature | None) -> dict[str, Any]:
         parameters, given = self._operator.parameters, dict(self._node.attributes)

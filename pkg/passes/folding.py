@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from ..context import holding
 from ..errors import Error
 from ..model.graph import Graph
 from ..ops.binding import BoundNode
@@ -25,8 +26,7 @@ def fold_constants(graph: Graph) -> Graph:
     """Call the nodes that read only constants. Any GPU work that they record runs once, when a plan first needs it."""
     constants = dict(graph.constants)
     kept = []
-    token = answers.set(iter(()))
-    try:
+    with holding(answers, iter(())):
         for node in graph.nodes:
             if all(name in constants for name in node.reads) and (bound := BoundNode(node)).is_pure:
                 # A node that fails here stays, and reports its error if a run reaches it.
@@ -34,6 +34,4 @@ def fold_constants(graph: Graph) -> Graph:
                     constants |= bound.call([constants.get(name) for name in node.inputs])
                     continue
             kept.append(node)
-    finally:
-        answers.reset(token)
     return replace(graph, nodes=kept, constants=constants)

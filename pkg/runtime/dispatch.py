@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
+from ..context import holding
 from ..device.protocol import Command, Shader
 from .storage import Storage
 
@@ -59,8 +60,5 @@ submitter: ContextVar[Submitter | None] = ContextVar("submitter", default=None)
 def watch() -> Iterator[list[Kernel]]:
     """Collect every kernel that is dispatched inside the `with` block."""
     kernels: list[Kernel] = []
-    token = watchers.set((*watchers.get(), kernels))
-    try:
+    with holding(watchers, (*watchers.get(), kernels)):
         yield kernels
-    finally:
-        watchers.reset(token)

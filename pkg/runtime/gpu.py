@@ -3,12 +3,13 @@
 import os
 import threading
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from itertools import accumulate
 
+from ..context import holding
 from ..device import platform
 from ..device.protocol import READBACK, SHARED_OUTPUT, SUBGROUP_ID, SUBGROUPS, Adapter, Device, Handle, Range, Shader
 from ..device.waiting import block
@@ -105,14 +106,9 @@ class Gpu:
         self.pool.give_back(staging)  # not after a failure, which may leave it mapped
         return [data[start : start + size] for start, (_, size) in zip(starts, parts, strict=True)]
 
-    @contextmanager
-    def active(self) -> Iterator[None]:
+    def active(self) -> AbstractContextManager[None]:
         """Record kernels for this GPU, whatever the settings say by now."""
-        token = _active.set(self)
-        try:
-            yield
-        finally:
-            _active.reset(token)
+        return holding(_active, self)
 
     def __repr__(self) -> str:
         return f"<Gpu {self.adapter.name}, {self.adapter.backend}, {self.schedule.name} schedule>"

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from ..context import holding
 from ..device.waiting import block
 from ..model.graph import Node
 from ..model.proto import Message
@@ -51,17 +52,13 @@ async def inspect_async(source: Source, feeds: Mapping[str, Any]) -> Inspection:
         called.update(dict.fromkeys(filter(None, node.outputs), (node.label, place)))
 
     others, tally = _settled_bytes(gpu), gpu.pool.tally
-    token = observer.set(note)
-    try:
-        with watch() as ever, await InferenceSession.create(source) as session:
+    with holding(observer, note), watch() as ever, await InferenceSession.create(source) as session:
+        await session.run_async(None, feeds)
+        weights = _settled_bytes(gpu)
+        earlier, tally.peak = tally.peak, weights
+        with watch() as again:
             await session.run_async(None, feeds)
-            weights = _settled_bytes(gpu)
-            earlier, tally.peak = tally.peak, weights
-            with watch() as again:
-                await session.run_async(None, feeds)
-            peak, tally.peak = tally.peak, max(tally.peak, earlier)
-    finally:
-        observer.reset(token)
+        peak, tally.peak = tally.peak, max(tally.peak, earlier)
 
     kernels = list({id(kernel): kernel for kernel in again}.values())
     numbers: dict[str, list[int]] = {}

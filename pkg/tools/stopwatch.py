@@ -1,14 +1,14 @@
 """Times work on the GPU: with timestamp queries, or else with the host's clock around single submissions."""
 
 import time
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable, Sequence
 from math import ceil
 from typing import NamedTuple
 
+from ..context import holding
 from ..device.protocol import MOST_PASSES, TIMESTAMPS, Command
 from ..execution.recording import Recording
-from ..runtime.dispatch import Kernel, Submitter, submitter
+from ..runtime.dispatch import Kernel, submitter
 from ..runtime.gpu import Gpu, lock
 from ..tensor import Tensor
 
@@ -44,15 +44,6 @@ async def _submitted_alone(gpu: Gpu, commands: Sequence[Command]) -> float:
     return time.perf_counter() - start
 
 
-@contextmanager
-def _submitting(submit: Submitter) -> Iterator[None]:
-    token = submitter.set(submit)
-    try:
-        yield
-    finally:
-        submitter.reset(token)
-
-
 async def time_kernels(gpu: Gpu, run: Callable[[], Awaitable[object]]) -> list[Span]:
     """Call `run`, and time each kernel that it dispatches."""
     spans: list[Span] = []
@@ -63,7 +54,7 @@ async def time_kernels(gpu: Gpu, run: Callable[[], Awaitable[object]]) -> list[S
             earlier = spans.pop().seconds if first_group else 0  # a long dispatch comes in parts
             spans.append(Span(kernel, earlier + seconds))
 
-    with _submitting(submit):
+    with holding(submitter, submit):
         await run()
     return spans
 
@@ -97,6 +88,6 @@ class Job:
         async def submit(parts: list[tuple[Kernel, int, Command]]) -> None:
             times.extend(await _seconds(self._gpu, [[command for *_, command in parts] * self._repeats]))
 
-        with _submitting(submit):
+        with holding(submitter, submit):
             await self._recording.replay([])
         return sum(times)
