@@ -11,6 +11,7 @@ import pytest
 
 import onnx_wgsl as ow
 from onnx_wgsl import tools
+from onnx_wgsl.context import holding
 from onnx_wgsl.kernels.choosing import chooser
 from onnx_wgsl.model.graph import ValueInfo
 from onnx_wgsl.runtime import store
@@ -186,17 +187,51 @@ def test_each_kind_of_product_can_be_checked_exactly(gpu, monkeypatch):
     assert [(it.tried > 1, it.rejected) for it in outcomes] == [(True, [])] * 3
 
 
+@pytest.mark.parametrize("schedule", SCHEDULES)
+@pytest.mark.parametrize("seed", range(6))
+def test_winograd_is_as_close_as_the_direct_sum(schedule, seed):
+    ow.configure(schedule=schedule, poison=True)
+    rng = np.random.default_rng(seed)
+    kind, dtype, limit = ("float16", np.float16, 2e-3) if seed == 5 else ("float", np.float32, 2e-6)
+    channels, filters = 4 * rng.integers(2, 12, 2)
+    pads = rng.integers(0, 3, 4).tolist()
+    w, bias = normal(filters, channels, 3, 3).astype(dtype), normal(filters).astype(dtype)
+    text = f"({kind}[n, c, h, k] x) => ({kind} y) {{ sums = Conv<pads = {pads}>(x, w, bias)\ny = Relu(sums) }}"
+    session = ow.InferenceSession(model(text, w=w, bias=bias))
+    for images in (1, 3):
+        x = normal(images, channels, *rng.integers(3, 20, 2)).astype(dtype)
+        with holding(chooser, lambda rule, _: store.Choice(rule(SCHEDULES[schedule]), 64, True)), ow.watch() as kernels:
+            (y,) = session.run(None, {"x": x})
+        padded = np.pad(x.astype(float), [(0, 0), (0, 0), pads[::2], pads[1::2]])
+        windows = np.lib.stride_tricks.sliding_window_view(padded, (3, 3), (2, 3))
+        want = np.maximum(np.einsum("nchwij,fcij->nfhw", windows, w.astype(float)) + bias[:, None, None], 0)
+        np.testing.assert_allclose(y, want, rtol=0, atol=limit * want.max())
+        assert [kernel.name for kernel in kernels].count("winograd") == 2
+
+
+def test_winograd_is_tried_checked_stored_and_used(gpu, monkeypatch):
+    source = model(
+        "(float[1, 16, 9, 8] x) => (float y) { y = Conv<pads = [1, 1, 1, 1]>(x, w) }", w=normal(12, 16, 3, 3)
+    )
+    feeds = {"x": normal(1, 16, 9, 8)}
+    (direct,) = ow.InferenceSession(source).run(None, feeds)
+    rig_clock(monkeypatch, lambda kernels: 1.0 if any(it.name == "winograd" for it in kernels) else 2.0)
+    (outcome,) = tools.tune(source, feeds).outcomes
+    assert (outcome.chosen.winograd, outcome.rejected) == (True, [])
+    assert asyncio.run(store.load(gpu)) == {outcome.product: outcome.chosen}
+    with ow.watch() as kernels:
+        np.testing.assert_allclose(ow.InferenceSession(source).run(None, feeds)[0], direct, atol=1e-4)
+    assert "winograd" in [kernel.name for kernel in kernels]
+
+
 @pytest.mark.parametrize("tile", [it for each in SCHEDULES.values() for it in each.candidates], ids=lambda it: it.name)
 def test_every_candidate_is_right_within_the_default_limits(tile):
     ow.configure(baseline=True, schedule="hardware")
     rng = np.random.default_rng(0)
     a, b = rng.integers(-3, 4, (133, 532)).astype(np.float32), rng.integers(-3, 4, (532, 68)).astype(np.float32)
     session = ow.InferenceSession(model("(float[m, k] a, float[k, n] b) => (float[m, n] y) { y = MatMul(a, b) }"))
-    token = chooser.set(lambda *_: store.Choice(tile, 2048))
-    try:
+    with holding(chooser, lambda *_: store.Choice(tile, 2048)):
         np.testing.assert_array_equal(session.run(None, {"a": a, "b": b})[0], a @ b)
-    finally:
-        chooser.reset(token)
 
 
 @pytest.mark.parametrize(

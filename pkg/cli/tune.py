@@ -5,7 +5,6 @@ from typing import Annotated, Any
 import typer
 
 from .. import configure, gpu, tools
-from ..runtime.store import Choice
 from ..tools.tuning import Outcome
 from . import models
 from .console import errors, milliseconds, plain, print_facts, print_json, print_table, say, working
@@ -50,10 +49,7 @@ def tune(
 
 
 def _json(outcome: Outcome) -> dict[str, Any]:
-    def choice(it: Choice) -> dict[str, Any]:
-        return {"tile": it.tile.name, "busy_groups": it.busy_groups}
-
-    return vars(outcome) | {"default": choice(outcome.default), "chosen": choice(outcome.chosen)}
+    return vars(outcome) | {"default": outcome.default.to_dict(), "chosen": outcome.chosen.to_dict()}
 
 
 def _cells(it: Outcome) -> list[object]:
@@ -63,4 +59,4 @@ def _cells(it: Outcome) -> list[object]:
         return [*row, "", "", "the default"]
     split = f", split for {it.chosen.busy_groups} groups" if it.chosen.busy_groups != it.default.busy_groups else ""
     gain = f"{it.default_seconds / it.chosen_seconds:.2f}" if it.chosen_seconds else ""
-    return [*row, milliseconds(it.chosen_seconds), gain, it.chosen.tile.name + split]
+    return [*row, milliseconds(it.chosen_seconds), gain, it.chosen.name + split]

@@ -11,7 +11,9 @@ from ..errors import require
 from ..layout import Layout, Shape, broadcast_shapes, ceil_div, round_up
 from ..runtime.gpu import Gpu, gpu
 from ..runtime.schedules import Schedule, Tile
+from ..runtime.store import Choice
 from ..tensor import Tensor, empty
+from . import winograd
 from .choosing import choose
 from .copying import channels_last, pack
 from .geometry import Window
@@ -80,6 +82,7 @@ def product(
     b_zero: Tensor | None = None,
     blocks: Blocks | None = None,
     batch_inside: bool = False,
+    choice: Choice | None = None,
 ) -> Tensor:
     """[*batch, M, N] sums over the last axis of `a`, [*batch, M, depth], and of `b`, [*batch, N, depth].
 
@@ -96,9 +99,10 @@ def product(
 
     device = gpu()
     arguments = {"a_zero": a_zero, "b_zero": b_zero, "window": window, "blocks": blocks, "batch_inside": batch_inside}
-    tile, busy_groups = choose(
-        device, lambda schedule: _choose_tile(schedule, m, n, quads, bool(blocks)), a=a, b=b, **arguments
-    )
+    choice = choice or choose(device, lambda it: _choose_tile(it, m, n, quads, bool(blocks)), a=a, b=b, **arguments)
+    if choice.winograd and window and winograd.suits(a, b, window):
+        return winograd.convolve(a, b, window, lambda terms, weights: product(terms, weights, choice=choice))
+    tile, busy_groups, _ = choice
     tiles = ceil_div(m, tile.height), ceil_div(n, tile.width)
     groups = prod(batch) * prod(tiles)
     wanted_splits = min(busy_groups // max(groups, 1), steps // (MIN_STEPS * tile.threads_k))

@@ -21,6 +21,14 @@ class Choice(NamedTuple):
 
     tile: Tile
     busy_groups: int  # in place of the schedule's
+    winograd: bool = False  # if so, the rest is for its 16 products
+
+    @property
+    def name(self) -> str:
+        return "Winograd on " * self.winograd + self.tile.name
+
+    def to_dict(self) -> dict[str, object]:
+        return {"tile": self.tile.name, "busy_groups": self.busy_groups, "winograd": self.winograd}
 
 
 def tiles_by_name(schedule: Schedule) -> dict[str, Tile]:
@@ -67,14 +75,16 @@ def _parse(gpu: "Gpu", data: bytes) -> dict[str, Choice]:
 def _choice(entry: object, tiles: dict[str, Tile]) -> Choice:
     """A tile is looked up, never built, so that no file can make a kernel wrong."""
     match entry:
-        case {"tile": str(name), "busy_groups": int(groups)} if name in tiles and 0 < groups <= MOST_BUSY_GROUPS:
-            return Choice(tiles[name], groups)
+        case {"tile": str(name), "busy_groups": int(groups), **rest} if (
+            name in tiles and 0 < groups <= MOST_BUSY_GROUPS
+        ):
+            return Choice(tiles[name], groups, rest.get("winograd") is True)
     raise ValueError("it has a choice that this version of onnx-wgsl does not offer")
 
 
 async def save(gpu: "Gpu", choices: dict[str, Choice]) -> str:
     """Replace the adapter's store, and say where it is."""
-    products = {key: {"tile": tile.name, "busy_groups": groups} for key, (tile, groups) in choices.items()}
+    products = {key: choice.to_dict() for key, choice in choices.items()}
     document = {"format": FORMAT, "adapter": _owner(gpu), "products": products}
     await platform().remember(_name(gpu), json.dumps(document, indent=1).encode())
     return platform().location(_name(gpu))

@@ -1,16 +1,17 @@
 """Finds, by timing them on this adapter, the best tile and split for each of a model's products."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from ..context import holding
 from ..device.waiting import block
 from ..dtypes import Array
 from ..errors import DeviceError, LimitError
 from ..execution.recording import compute
+from ..kernels import winograd
 from ..kernels.choosing import Arguments, Rule, chooser, describe
 from ..kernels.operands import is_inline
 from ..kernels.product import Blocks, product
@@ -23,7 +24,7 @@ from ..runtime.schedules import Schedule, Tile
 from ..runtime.storage import Storage
 from ..runtime.store import Choice
 from ..session import InferenceSession
-from ..tensor import Tensor, wrap
+from ..tensor import Tensor, constant, wrap
 from .stopwatch import Job
 
 TILES_TRIED = 8  # for each product: those that the schedule's rule likes best
@@ -89,15 +90,6 @@ def tune(source: Source, feeds: Mapping[str, Any], **options: Any) -> Tuning:
     return block(tune_async(source, feeds, **options), "await onnx_wgsl.tools.tune_async(...)")
 
 
-@contextmanager
-def _choosing(ask: Callable[[Rule, Arguments], Choice | None]) -> Iterator[None]:
-    token = chooser.set(ask)
-    try:
-        yield
-    finally:
-        chooser.reset(token)
-
-
 async def _problems(source: Source, feeds: Mapping[str, Any]) -> dict[str, _Problem]:
     """The distinct products that every run computes."""
     problems: dict[str, _Problem] = {}
@@ -108,7 +100,7 @@ async def _problems(source: Source, feeds: Mapping[str, Any]) -> dict[str, _Prob
             problem = problems.setdefault(describe(arguments), _Problem(rule, _mapped(_hollow, arguments)))
             problem.nodes[current_node.get() or ""] = None
 
-    with _choosing(note), await InferenceSession.create(source) as session:
+    with holding(chooser, note), await InferenceSession.create(source) as session:
         await session.run_async(None, feeds)
     return problems
 
@@ -125,7 +117,7 @@ def _mapped(change: Callable[[Tensor], Tensor], arguments: Arguments) -> Argumen
 def _hollow(x: Tensor) -> Tensor:
     """Without its data, unless that can shape the kernel, as a known zero point does."""
     shapes_kernel = x.storage.static and (x.dtype.kind != "float" or is_inline(x))
-    return x if shapes_kernel else Tensor.of(Storage(x.storage.nbytes), x.dtype, x.layout)
+    return x if shapes_kernel else Tensor.of(Storage(x.storage.nbytes, constant=x.storage.constant), x.dtype, x.layout)
 
 
 async def _with_data(gpu: Gpu, arguments: Arguments) -> Arguments:
@@ -137,7 +129,8 @@ async def _with_data(gpu: Gpu, arguments: Arguments) -> Arguments:
         if x.storage.static:
             return x
         if x.dtype.kind == "float":
-            made.append(Tensor(rng.integers(-3, 4, x.storage.nbytes * 8 // x.dtype.bits, np.int8), x.dtype))
+            values = rng.integers(-3, 4, x.storage.nbytes * 8 // x.dtype.bits, np.int8)
+            made.append((constant if x.storage.constant else wrap)(values).astype(x.dtype))
         else:
             made.append(wrap(rng.integers(0, 256, x.storage.nbytes, np.uint8)))
         return Tensor.of(made[-1].storage, x.dtype, x.layout)
@@ -159,7 +152,7 @@ class _Field:
     """The candidates for one product. Each must give the result of the first."""
 
     def __init__(self, gpu: Gpu, arguments: Arguments) -> None:
-        self._gpu, self._arguments = gpu, arguments
+        self._gpu, self.arguments = gpu, arguments
         self._expected: Array | None = None
         self._seen: set[object] = set()
         self.jobs: dict[Choice, Job] = {}
@@ -171,8 +164,8 @@ class _Field:
         return min(self.seconds, key=self.seconds.__getitem__)
 
     async def enter(self, choice: Choice) -> None:
-        with lock, self._gpu.active(), _choosing(lambda *_: choice):
-            job = Job(self._gpu, product(**self._arguments))
+        with lock, self._gpu.active(), holding(chooser, lambda *_: choice):
+            job = Job(self._gpu, product(**self.arguments))
         self._gpu.trim()  # A reused buffer would still hold the right result, and hide what a candidate leaves out.
         try:
             with watch() as kernels:
@@ -180,7 +173,7 @@ class _Field:
         except (DeviceError, LimitError) as error:
             if self._expected is None or self._gpu.device.lost:
                 raise
-            self.rejected.append(f"{choice.tile.name}: {error}")
+            self.rejected.append(f"{choice.name}: {error}")
             return
         if (work := tuple(kernels)) in self._seen:  # Many values of `busy_groups` come to the same split.
             return
@@ -190,7 +183,7 @@ class _Field:
         if np.array_equal(got, self._expected):
             self.jobs[choice], self.seconds[choice] = job, min([await job.seconds() for _ in range(HEATS)])
         else:
-            self.rejected.append(f"{choice.tile.name}: its result differs")
+            self.rejected.append(f"{choice.name}: its result differs")
 
 
 async def _contest(gpu: Gpu, name: str, problem: _Problem) -> Outcome:
@@ -198,6 +191,9 @@ async def _contest(gpu: Gpu, name: str, problem: _Problem) -> Outcome:
     entries = _Field(gpu, await _with_data(gpu, problem.arguments))
     for tile in dict.fromkeys([default.tile, *_ranked_tiles(problem.rule, gpu.schedule)]):
         await entries.enter(default._replace(tile=tile))
+    if winograd.suits(*(entries.arguments[name] for name in ("a", "b", "window"))):
+        for tile in dict.fromkeys([entries.leader.tile, *gpu.schedule.tiles[:3]]):
+            await entries.enter(default._replace(tile=tile, winograd=True))
     for groups in BUSY_GROUPS:
         await entries.enter(entries.leader._replace(busy_groups=groups))
 
