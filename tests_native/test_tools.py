@@ -216,6 +216,7 @@ def test_winograd_is_tried_checked_stored_and_used(gpu, monkeypatch):
     feeds = {"x": normal(1, 16, 9, 8)}
     (direct,) = ow.InferenceSession(source).run(None, feeds)
     rig_clock(monkeypatch, lambda kernels: 1.0 if any(it.name == "winograd" for it in kernels) else 2.0)
+    assert not tools.tune(source, feeds, allow_winograd=False).outcomes[0].chosen.winograd
     (outcome,) = tools.tune(source, feeds).outcomes
     assert (outcome.chosen.winograd, outcome.rejected) == (True, [])
     assert asyncio.run(store.load(gpu)) == {outcome.product: outcome.chosen}

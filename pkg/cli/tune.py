@@ -17,6 +17,7 @@ def tune(
     shapes: models.Shapes = None,
     seed: models.Seed = 0,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Measure, but store nothing.")] = False,
+    winograd: Annotated[bool, typer.Option(help="Try Winograd's convolution, which takes more memory.")] = True,
     as_json: models.AsJson = False,
     adapter: models.AdapterName = None,
     schedule: models.ScheduleName = None,
@@ -29,7 +30,7 @@ def tune(
     configure(adapter, schedule, baseline)
     prepared = models.prepare(model, inputs, sizes, shapes, seed)
     with working("Tuning") as report:
-        result = tools.tune(prepared.path, prepared.feeds, save=not dry_run, progress=report)
+        result = tools.tune(prepared.path, prepared.feeds, save=not dry_run, allow_winograd=winograd, progress=report)
     if as_json:
         print_json(
             {"adapter": models.describe(gpu()), "store": result.store, "products": [*map(_json, result.outcomes)]}

@@ -63,11 +63,13 @@ async def tune_async(
     feeds: Mapping[str, Any],
     *,
     save: bool = True,
+    allow_winograd: bool = True,
     progress: Callable[[int, int], object] | None = None,
 ) -> Tuning:
     """Tune the products that the model has for the shapes of `feeds`. Sessions opened afterwards use the winners.
 
     With `save`, so do later programs on this adapter and driver. `progress(done, total)` counts products.
+    Winograd's convolution can be faster, and takes more memory.
     """
     gpu = await connect()
     problems = await _problems(source, feeds)
@@ -75,7 +77,7 @@ async def tune_async(
     for name, problem in problems.items():
         if progress:
             progress(len(outcomes), len(problems))
-        outcomes.append(await _contest(gpu, name, problem))
+        outcomes.append(await _contest(gpu, name, problem, allow_winograd))
     winners = {it.product: it.chosen for it in outcomes if it.chosen != it.default}
 
     def updated(choices: dict[str, Choice]) -> dict[str, Choice]:
@@ -186,12 +188,12 @@ class _Field:
             self.rejected.append(f"{choice.name}: its result differs")
 
 
-async def _contest(gpu: Gpu, name: str, problem: _Problem) -> Outcome:
+async def _contest(gpu: Gpu, name: str, problem: _Problem, allow_winograd: bool) -> Outcome:
     default = Choice(problem.rule(gpu.schedule), gpu.schedule.busy_groups)
     entries = _Field(gpu, await _with_data(gpu, problem.arguments))
     for tile in dict.fromkeys([default.tile, *_ranked_tiles(problem.rule, gpu.schedule)]):
         await entries.enter(default._replace(tile=tile))
-    if winograd.suits(*(entries.arguments[name] for name in ("a", "b", "window"))):
+    if allow_winograd and winograd.suits(*(entries.arguments[name] for name in ("a", "b", "window"))):
         for tile in dict.fromkeys([entries.leader.tile, *gpu.schedule.tiles[:3]]):
             await entries.enter(default._replace(tile=tile, winograd=True))
     for groups in BUSY_GROUPS:
