@@ -1,7 +1,7 @@
 """ONNX's element types: how each is stored, computed in WGSL, and shown to NumPy."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -51,7 +51,7 @@ class DType:
         """The smallest type of NumPy's own that holds every value of this one."""
         return self if self.native else {"float": float32, "int": int8, "uint": uint8}[self.kind]
 
-    @property
+    @cached_property
     def numpy(self) -> np.dtype[Any]:
         return np.dtype(self.widened.name)
 
@@ -135,7 +135,8 @@ def dtype_of(dtype: DTypeLike) -> DType:
 
 def to_bytes(array: Array, dtype: DType) -> Array:
     """The elements in row-major order at their stored width, without a copy where the array is that already."""
-    stored = np.ascontiguousarray(array, array.dtype.newbyteorder("=")).reshape(-1).view(np.uint8)
+    native = array if array.dtype.isnative else array.astype(array.dtype.newbyteorder("="))
+    stored = native.ravel().view(np.uint8)
     if dtype.bits >= 8:
         return stored
     return np.packbits(np.unpackbits(stored[:, None], axis=1, count=dtype.bits, bitorder="little"), bitorder="little")

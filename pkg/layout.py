@@ -1,6 +1,7 @@
 """Where a tensor's elements lie in its storage. Transposes, slices and broadcasts only change this."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from math import prod
 from numbers import Integral
 from types import EllipsisType
@@ -91,6 +92,7 @@ class Layout(NamedTuple):
         outer = (stride for size, stride in zip(self.shape[:-1], self.strides, strict=False) if size > 1)
         return self.strides[-1] == 1 and all(position % 4 == 0 for position in (self.offset, *outer))
 
+    @lru_cache(maxsize=4096)  # noqa: B019 - a layout holds nothing but numbers
     def merged(self) -> "Layout":
         """The same positions in the same order, with as few axes as possible but at least one."""
         shape: list[int] = []

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextvars import ContextVar
+from functools import cache, lru_cache
+from importlib import import_module
 from math import prod
 from typing import Any, TypeVar
 
@@ -130,9 +132,11 @@ class Tensor:
     # Recorded work
 
     def contiguous(self) -> "Tensor":
+        if self.layout.contiguous:
+            return self
         from .kernels.copying import copy
 
-        return self if self.layout.contiguous else copy(self)
+        return copy(self)
 
     def astype(self, dtype: DTypeLike) -> "Tensor":
         from .kernels.casting import cast
@@ -141,7 +145,7 @@ class Tensor:
 
     def exported(self) -> "Tensor":
         """In the form that NumPy can take: row-major, and of a type that it has."""
-        return self.astype(self.dtype.widened).contiguous()
+        return (self if self.dtype.native else self.astype(self.dtype.widened)).contiguous()
 
     def _apply(self, formula: str, *operands: "Tensor | float") -> "Tensor":
         from .kernels import arithmetic  # which is built on this class
@@ -229,9 +233,8 @@ class Tensor:
 
     async def numpy_async(self) -> Array:
         """A copy on the host. Types that NumPy lacks come widened to float32, int8 or uint8."""
-        from .execution.transfer import to_numpy
-
-        return await to_numpy(self)
+        array: Array = await _transfer().to_numpy(self)
+        return array
 
     def numpy(self) -> Array:
         """The blocking form of `numpy_async`."""
@@ -240,6 +243,12 @@ class Tensor:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         require(copy is not False, "a tensor on the GPU cannot become an array without a copy")
         return np.asarray(self.numpy(), dtype)
+
+
+@cache
+def _transfer() -> Any:
+    """That module is built on this one, and importing it at each read would cost a tenth of a small one."""
+    return import_module(".execution.transfer", __package__)
 
 
 # What flows between nodes: a tensor, a sequence, or an absent optional.
@@ -262,13 +271,16 @@ def as_array(value: ArrayLike, dtype: DType | None = None) -> Array:
     return array.astype(np.int64) if array.dtype.kind == "i" and not (dtype or hasattr(value, "dtype")) else array
 
 
+_row_major = lru_cache(maxsize=1024)(Layout.dense)
+
+
 def wrap(array: Array) -> Tensor:
     """An input of one run. A large array is borrowed until its upload, and must not change before that."""
     dtype = dtype_of(array.dtype)
     if array.size > MAX_ELEMENTS:
         check_shape(array.shape)
     data = to_bytes(array if array.nbytes > HOST_LIMIT else array.copy(), dtype)
-    return Tensor.of(Storage(len(data), data), dtype, Layout.dense(array.shape))
+    return Tensor.of(Storage(len(data), data), dtype, _row_major(array.shape))
 
 
 def constant_from_bytes(data: Array, dtype: DType, layout: Layout) -> Tensor:

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -58,5 +58,6 @@ def versions(domain: str, name: str) -> list[Signature]:
     ]
 
 
+@lru_cache(maxsize=4096)
 def signature_at(domain: str, name: str, opset: int) -> Signature | None:
     return next((version for version in reversed(versions(domain, name)) if version.since <= opset), None)

@@ -174,7 +174,7 @@ async def _open(settings: Settings) -> Gpu:
 
 def gpu() -> Gpu:
     """The blocking form of `connect`."""
-    return block(connect(), "await onnx_wgsl.connect()")
+    return _active.get() or block(connect(), "await onnx_wgsl.connect()")
 
 
 async def adapters_async() -> list[Adapter]:
