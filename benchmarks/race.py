@@ -10,10 +10,12 @@ from typing import Any
 import onnx_wgsl as ow
 from onnx_wgsl.tools.race import Provider, Run, Side, time_sides
 
-from .trial import Array, Cache, Feeds, Forfeit, Trial, WrongResultError
+from .trial import Array, Cache, Feeds, Forfeit, Trial
 
 OpenPeer = Callable[[Trial, Provider], Awaitable[Run]]
 Clock = Callable[[], float]
+
+SIDES: tuple[Side, ...] = "ours", "webgpu", "cpu"
 
 
 @dataclass(frozen=True)
@@ -78,26 +80,28 @@ async def run_race(race: Race, open_peer: OpenPeer, host_clock: Clock) -> Result
         peer_trial = race.stand_in if race.stand_in and session.gpu.adapter.software else trial
         return runner(session, trial.feeds, trial.cache)
 
-    checked: list[Side] = []
+    starting: Side | None = None  # The side that has been opened last, until its first result has passed.
+
+    async def start(side: Side) -> Run:
+        nonlocal starting
+        starting = side
+        return await (open_ours() if side == "ours" else open_peer(peer_trial if side == "webgpu" else trial, side))
 
     def check(side: Side, outputs: Sequence[Array]) -> None:
-        checked.append(side)
+        nonlocal starting
         if side == "ours":
             trial.check("onnx-wgsl", outputs)
         elif side == "webgpu":
             replace(peer_trial, tolerance=peer_trial.peer_tolerance).check("ONNX Runtime", outputs)
+        starting = None
 
-    sides: dict[Side, Callable[[], Awaitable[Run]]] = {
-        "ours": open_ours,
-        "webgpu": lambda: open_peer(peer_trial, "webgpu"),
-        "cpu": lambda: open_peer(trial, "cpu"),
-    }
     try:
-        timings = await time_sides(sides, race.runs, check)
-    except WrongResultError as error:
-        if checked[-1] == "ours":
+        timings = await time_sides({side: partial(start, side) for side in SIDES}, race.runs, check)
+    except Exception as error:
+        if starting in (None, "ours"):
             raise
-        return Forfeit(f"Not raced: {error}.")
+        reason = str(error).removeprefix(f"{peer_trial.name}: ").splitlines()[0]
+        return Forfeit(f"Not raced, for the peer's failure on {trial.name}: {reason}")
     run, gpu = timings["ours"].run, await ow.connect()
     host = [await _busy_seconds(run(), host_clock) for _ in range(race.runs)]
     with ow.watch() as kernels:

@@ -53,7 +53,7 @@ class WrongResultError(Exception):
 
 @dataclass(frozen=True)
 class Forfeit:
-    """A race that did not take place, because the peer's answer was wrong."""
+    """A race that did not take place, because the peer failed or its answer was wrong."""
 
     reason: str
 
