@@ -133,6 +133,20 @@ async def check_tasks_share_a_session() -> None:
     await asyncio.gather(*(client(session, seed) for seed in range(6)))
 
 
+async def check_cancelling_the_wait_for_a_result() -> None:
+    session, x = await ow.InferenceSession.create(layer()), ids(4000)
+    for turns in range(12):
+        assert_equal(await session.run_async(None, {"x": x}), expected(x))
+        pending = asyncio.ensure_future(session.run_async(None, {"x": x}))
+        for _ in range(1 + turns % 3):
+            await asyncio.sleep(0)
+        pending.cancel()
+        await asyncio.gather(pending, return_exceptions=True)
+        del pending
+        gc.collect(1)  # which destroys the buffers that it was waiting for
+    assert_equal(await session.run_async(None, {"x": x}), expected(x))
+
+
 async def check_a_lost_device() -> None:
     ow.configure(baseline=True)  # a device of its own, which few other tests have compiled shaders for
     session, x = await ow.InferenceSession.create(layer()), ids(4000)

@@ -1,15 +1,21 @@
 """The right answer or a clear error, after which the runtime still works. A crash costs one check."""
 
 import multiprocessing
+import operator
 import os
 import signal
+import subprocess
 import sys
 import warnings
+from _thread import interrupt_main
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from unittest.mock import patch
 
 import pytest
 
 import onnx_wgsl as ow
+from onnx_wgsl.device.native_api import lib
 from onnx_wgsl.device.waiting import block
 from robustness import endurance, lifetime, limits
 from robustness.building import assert_equal, whole
@@ -71,6 +77,36 @@ def test_ctrl_c_stops_a_run(proto):
         signal.signal(signal.SIGINT, handler)
     assert len(pieces) == 3
     assert_equal(ow.InferenceSession(limits.products(1)).run(None, {"x": x}), [x @ x])
+
+
+def test_ctrl_c_during_the_wait_for_a_result_is_not_lost():
+    session, x = ow.InferenceSession(limits.products(1)), ow.Tensor(whole(64, 64))
+    session.run(None, {"x": x})
+    poll, waits = lib.wgpuDevicePoll, []
+
+    def interrupted(device, _wait, index):
+        waits.append(device)
+        list(map(operator.call, [interrupt_main, partial(poll, device, True, index)]))  # with no bytecode between
+
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with patch.dict(vars(lib), wgpuDevicePoll=interrupted), pytest.raises(KeyboardInterrupt):
+            session.run(None, {"x": x})
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    assert len(waits) == 1
+    assert_equal(session.run(None, {"x": x}), [x.numpy() @ x.numpy()])
+
+
+def test_a_thread_that_outlives_the_main_one_can_compile():
+    code = """if True:
+        import threading, numpy as np, onnx_wgsl as ow
+        ow.gpu()
+        def late():
+            threading.main_thread().join()
+            print(ow.ops.Neg(np.float32(2)).numpy())
+        threading.Thread(target=late).start()"""
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "-2.0\n"
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="this platform cannot fork")

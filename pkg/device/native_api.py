@@ -5,7 +5,9 @@ wgpu-py's own objects go unused: they cost more than a small model's kernels do,
 
 import os
 from collections.abc import Callable, Sequence
+from inspect import getargvalues
 from threading import get_ident
+from types import TracebackType
 from typing import Any
 
 from wgpu.backends.wgpu_native._ffi import ffi as ffi
@@ -23,7 +25,7 @@ _TYPES = dict(zip(_SPELLINGS, ffi.typeof(f"void (*)({', '.join(_SPELLINGS.values
 Fields = dict[str, Any]  # of a struct. Where C wants a pointer to one, a call takes a list of one of these.
 
 _owner: int | None = None  # the process that started the driver, whose threads a fork does not copy
-_errors: dict[int, str] = {}  # the first of each thread, since wgpu reports one during the call that caused it
+_errors: dict[int, BaseException] = {}  # the first of each thread: wgpu reports one during the call that caused it
 
 
 class ApiError(Exception):
@@ -40,7 +42,18 @@ def array(name: str, items: Sequence[Any] | int) -> Any:
 
 
 def callback(name: str) -> Callable[[Callable[..., None]], Any]:
-    return lambda function: ffi.callback(_TYPES[name].item, function)
+    """A decorator for a function of named arguments, which is safe to call again."""
+
+    def wrapped(function: Callable[..., None]) -> Any:
+        def on_interrupt(_kind: object, interrupt: BaseException, trace: TracebackType) -> None:
+            """Ctrl-C during a wait strikes the callback that ends it, and cffi would drop both."""
+            call = getargvalues(trace.tb_frame)
+            function(*(call.locals[argument] for argument in call.args))
+            _errors[get_ident()] = interrupt
+
+        return ffi.callback(_TYPES[name].item, function, onerror=on_interrupt)
+
+    return wrapped
 
 
 def extended_by(extension: Any) -> Fields:
@@ -78,10 +91,10 @@ def owned(handle: Any, release: Callable[[Any], object]) -> Any:
 
 
 def report(message: str) -> None:
-    _errors.setdefault(get_ident(), message.strip())
+    _errors.setdefault(get_ident(), ApiError(message.strip()))
 
 
 def check() -> None:
     """Raise what the calls since the last check reported. A failed call's object only fails the calls that use it."""
-    if _errors and (message := _errors.pop(get_ident(), None)):
-        raise ApiError(message)
+    if _errors and (error := _errors.pop(get_ident(), None)):
+        raise error

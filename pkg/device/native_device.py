@@ -1,6 +1,7 @@
 """The device protocol on wgpu's C API."""
 
 import re
+import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -41,24 +42,24 @@ def _request(callback: Any) -> tuple[int, api.Fields]:
 
 
 @api.callback("BufferMapCallback")
-def _on_mapped(status: int, _message: Any, ticket: Any, _: Any) -> None:
+def _on_mapped(status: int, _message: Any, ticket: Any, _unused: Any) -> None:
     _outcomes[int(ffi.cast(_INTEGER, ticket))] = status == lib.WGPUMapAsyncStatus_Success
 
 
 @api.callback("RequestDeviceCallback")
-def _on_device(_status: int, device: Any, message: Any, ticket: Any, _: Any) -> None:
+def _on_device(_status: int, device: Any, message: Any, ticket: Any, _unused: Any) -> None:
     _outcomes[int(ffi.cast(_INTEGER, ticket))] = device
     if not device:
         api.report(api.text(message) or "the adapter gave no device")
 
 
 @api.callback("UncapturedErrorCallback")
-def _on_error(_device: Any, _kind: int, message: Any, *_: Any) -> None:
+def _on_error(_device: Any, _kind: int, message: Any, _ticket: Any, _unused: Any) -> None:
     api.report(api.text(message))
 
 
 @api.callback("DeviceLostCallback")
-def _on_loss(*_: Any) -> None:
+def _on_loss(_device: Any, _reason: int, _message: Any, _ticket: Any, _unused: Any) -> None:
     api.report(_LOSS)
 
 
@@ -74,7 +75,7 @@ def _checked(method: Callable[Concatenate["NativeDevice", P], T]) -> Callable[Co
             result = method(device, *args, **kwargs)
             api.check()
         except api.ApiError as error:
-            device.lost = _LOSS in str(error).lower()
+            device.lost |= _LOSS in str(error).lower()
             raise DeviceError(_LOST if device.lost else f"the GPU reported an error: {error}") from None
         return result
 
@@ -123,11 +124,14 @@ class NativeDevice:
         if lib.wgpuBufferGetUsage(buffer) != SHARED_INPUT:
             lib.wgpuQueueWriteBuffer(self._queue, buffer, offset, ffi.from_buffer(data), data.nbytes)
             return
-        self._map(buffer, lib.WGPUMapMode_Write, end := offset + data.nbytes)
+        self._check_mapping(self._map(buffer, lib.WGPUMapMode_Write, end := offset + data.nbytes))
         ffi.memmove(lib.wgpuBufferGetMappedRange(buffer, 0, end) + offset, data, data.nbytes)
         lib.wgpuBufferUnmap(buffer)
 
     async def compile(self, shaders: Sequence[Shader]) -> list[Handle]:
+        # OpenGL has one context, which wgpu does not wait long for, and Python starts no executor once it is exiting.
+        if "OpenGL" in self.adapter.backend or not threading.main_thread().is_alive():
+            return list(map(self._compile, shaders))
         with ThreadPoolExecutor() as compilers:  # cffi lets go of the GIL
             return await wait_for(list, compilers.map(self._compile, shaders))
 
@@ -186,17 +190,20 @@ class NativeDevice:
             lib.wgpuCommandEncoderRelease(encoder)
 
     async def read(self, buffer: Handle, size: int) -> Array:
-        return await wait_for(self._read, buffer, size)
+        # Only the wait may go to a thread: a caller that is cancelled destroys the buffer.
+        return self._take(buffer, size, await wait_for(self._map, buffer, lib.WGPUMapMode_Read, size))
 
     @_checked
-    def _read(self, buffer: Handle, size: int) -> Array:
-        self._map(buffer, lib.WGPUMapMode_Read, size)
+    def _take(self, buffer: Handle, size: int, mapped: bool) -> Array:
+        self._check_mapping(mapped)
         data = np.empty(size, np.uint8)
         ffi.memmove(data, lib.wgpuBufferGetConstMappedRange(buffer, 0, size), size)
         lib.wgpuBufferUnmap(buffer)
         return data
 
-    def _map(self, buffer: Handle, mode: int, size: int) -> None:
+    @_checked
+    def _map(self, buffer: Handle, mode: int, size: int) -> bool:
+        """Waits, and returns whether the buffer is mapped."""
         ticket, request = _request(_on_mapped)
         lib.wgpuBufferMapAsync(buffer, mode, 0, size, request)
         api.check()
@@ -206,7 +213,10 @@ class NativeDevice:
             while ticket not in _outcomes:
                 lib.wgpuDevicePoll(self._device, time.perf_counter() - start >= self._polling, ffi.NULL)
             self._polling = _SHORT_WAIT if time.perf_counter() - start < _SHORT_WAIT else 0
-        if not _outcomes.pop(ticket):
+        return bool(_outcomes.pop(ticket))
+
+    def _check_mapping(self, mapped: bool) -> None:
+        if not mapped:
             api.report(_LOSS)  # nothing else ends a mapping that someone still waits for
         # If the device has been lost since, this reports it, where touching the mapping would abort the process.
         lib.wgpuCommandEncoderRelease(lib.wgpuDeviceCreateCommandEncoder(self._device, ffi.NULL))

@@ -47,11 +47,8 @@ class _Placer:
         step = self._producers.get(x.storage)
         if step is None or step.result is None or step in self.replacements or not self._has_one_use(x.storage):
             return None
-        return (
-            step
-            if x.layout.contiguous and (x.size, x.dtype.bits) == (step.result.size, step.result.dtype.bits)
-            else None
-        )
+        is_whole = (x.size, x.dtype.bits) == (step.result.size, step.result.dtype.bits)
+        return step if is_whole and x.layout.contiguous else None
 
     def _work_behind(self, x: Tensor) -> int:
         """That of the template at the head of the kernel that computes `x`."""
