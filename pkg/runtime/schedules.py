@@ -144,7 +144,7 @@ SOFTWARE = Schedule(
     team=1,
     sharing=Sharing(threads=16, team=16, busy=64, stretch=4096, split=1024),
     attention=(
-        AttentionTile(8, 1, rows=2, cost=1.4),
+        AttentionTile(8, 1, rows=3, cost=1.85),
         AttentionTile(8, 1, rows=1, cost=1),
         AttentionTile(1, 8, rows=1, cost=4),
     ),
