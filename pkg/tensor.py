@@ -116,8 +116,11 @@ class Tensor:
         sizes = tuple(self.size // rest if size == -1 and rest else size for size in shape)
         fits = prod(sizes) == self.size and min(sizes, default=0) >= 0 and list(shape).count(-1) <= 1
         require(fits, f"shape {self.shape} cannot be reshaped to {tuple(shape)}")
-        layout = self.layout.reshape(sizes)
-        return self.viewed(layout) if layout else self.contiguous().viewed(Layout.dense(sizes))
+        if layout := self.layout.reshape(sizes):
+            return self.viewed(layout)
+        from .kernels.copying import regrouped
+
+        return regrouped(self, sizes)
 
     def view(self, dtype: DType) -> "Tensor":
         """The same bits as another type of the same width."""

@@ -51,6 +51,14 @@ class Branches:
         source = self.convolution(self.rng.choice([4, 12, 16]))
         return self.add("DepthToSpace", source, blocksize=2, mode=self.rng.choice(["DCR", "CRD"])), [source]
 
+    def shuffle(self):
+        parts = [self.convolution(filters := self.rng.choice([3, 4])), self.convolution(filters)]
+        grouped = self.add("Unsqueeze", parts[0], axis := self.constant([1], np.int64))
+        grouped = self.add("Concat", grouped, self.add("Unsqueeze", parts[1], axis), axis=1)
+        sides = self.add("Shape", "x", start=2)
+        shape = self.add("Concat", self.constant([0, -1], np.int64), sides, axis=0)
+        return self.add("Reshape", self.add("Transpose", grouped, perm=[0, 2, 1, 3, 4]), shape), parts
+
     def transpose(self):
         source = self.branch()
         return self.add("Transpose", source, perm=self.rng.permutation(4).tolist()), [source]
@@ -60,7 +68,7 @@ def cases():
     for seed in range(48):
         rng = np.random.default_rng(seed)
         graph = Branches(rng, channels=int(rng.choice([3, 4, 8])))
-        move = [graph.concat, graph.depth_to_space, graph.transpose, graph.concat, graph.depth_to_space, graph.stack]
+        move = [graph.concat, graph.depth_to_space, graph.transpose, graph.concat, graph.shuffle, graph.stack]
         y, sources = move[seed % 6]()
         if rng.random() < 0.5:
             y = graph.add("Neg", graph.add("Max", y, graph.constant(-2, graph.type)))

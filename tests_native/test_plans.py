@@ -96,6 +96,16 @@ def test_quantized_patterns_become_integer_kernels():
     assert not {"Conv", "QuantizeLinear", "DequantizeLinear"} & set(nodes)
 
 
+def test_a_channel_shuffle_keeps_channels_last():
+    image = normal(2, 5, 7, 12)
+    grouped = ow.Tensor(image).transpose((0, 3, 1, 2)).reshape((2, 3, 4, 5, 7))
+    shuffled = grouped.transpose((0, 2, 1, 3, 4)).reshape((2, 12, 5, 7))
+    assert shuffled.transpose((0, 2, 3, 1)).layout.contiguous
+    np.testing.assert_array_equal(
+        shuffled.numpy(), image[..., np.arange(12).reshape(3, 4).T.ravel()].transpose(0, 3, 1, 2)
+    )
+
+
 def test_intermediates_share_buffers():
     layers = "\n".join(f"t{at + 1} = MatMul(t{at}, w)" for at in range(20))
     session = ow.InferenceSession(

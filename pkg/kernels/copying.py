@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import prod
 
 from ..dtypes import to_bytes
-from ..layout import Layout, ceil_div, round_up
+from ..layout import Layout, Shape, ceil_div, round_up
 from ..runtime.gpu import gpu
 from ..runtime.storage import HOST_LIMIT
 from ..tensor import Tensor, constant_from_bytes, empty
@@ -69,6 +69,15 @@ def copy(x: Tensor, order: Sequence[int] | None = None) -> Tensor:
     # A constant that has not gone to the GPU yet can go there in the right order.
     data = to_bytes(value.transpose(order or range(x.ndim)), x.dtype)
     return constant_from_bytes(data, x.dtype, Layout.dense(x.shape, order))
+
+
+def regrouped(x: Tensor, shape: Shape) -> Tensor:
+    """A copy in another shape. Images whose channels are last stay so when only those change, as in a shuffle."""
+    same_pixels = len(shape) == 4 <= x.ndim and (shape[0], *shape[2:]) == (x.shape[0], *x.shape[-2:])
+    if same_pixels and min(shape[2:]) > 1 and 0 < x.layout.order[-1] < x.ndim - 2:
+        order = 0, x.ndim - 2, x.ndim - 1, *range(1, x.ndim - 2)
+        return copy(x, order).viewed(Layout.dense(shape, channels_last(4)))
+    return copy(x).viewed(Layout.dense(shape))
 
 
 def pack(x: Tensor, order: Sequence[int], multiple: int = 1) -> Tensor:
