@@ -40,6 +40,7 @@ def _usage() -> Usage:
 
 async def _flat(rounds: int, period: int, action: Callable[[int], Awaitable[None]]) -> tuple[Usage, Usage]:
     """The usage after a warm-up, and again after `rounds` more, which must be a multiple of the action's `period`."""
+    gc.collect()  # or a session left over from before would empty the pool of idle buffers, just as it is measured
     usages = []
     for count in (max(2 * period, rounds // 5 // period * period), rounds):
         for at in range(count):
