@@ -156,7 +156,38 @@ def masked_scatters():
         yield graph_case(f"masked scatter/reduction {reduction}", nodes, *runs, constants=constants, outputs=["y"])
 
 
+def padded(name, added, x=(2, 3, 7, 6), w=(5, 3, 3, 3), fill=0, axes=None, mode="constant", outputs="y", **geometry):
+    constants = {"pads": np.array(added), "fill": np.float32(fill), "w": normal(*w), "b": normal(w[0])}
+    constants |= {"axes": np.array(axes)} if axes else {}
+    pad = node("Pad", "x pads fill axes" if axes else "x pads fill", "padded", mode=mode)
+    nodes, feeds = [pad, node("Conv", "padded w b", "y", **geometry)], {"x": normal(*x)}
+    return graph_case(f"padded/{name}", nodes, feeds, constants=constants, outputs=outputs.split(), tolerance=TOLERANCE)
+
+
+def padded_convolutions():
+    same = [0, 0, 0, 0, 0, 0, 1, 1]
+    yield padded("at the end", same, strides=[2, 2])
+    yield padded("depthwise", [0, 0, 1, 2, 0, 0, 2, 1], w=(3, 1, 5, 5), group=3)
+    yield padded("beside its own pads", [0, 0, 1, 2, 0, 0, 3, 4], pads=[2, 0, 1, 0], dilations=[2, 1])
+    yield padded("wider than the window", [0, 0, 4, 0, 0, 0, 0, 5], w=(5, 3, 1, 1))
+    yield padded("causal", [0, 0, 3, 0, 0, 0], (2, 3, 9), (4, 3, 4), auto_pad="VALID")
+    yield padded("by axes", [1, 2, 3, 0], axes=[-1, 2])
+    yield padded("nothing but pads", [0, 0, 2, 0, 0, 0, 2, 0], (2, 3, 0, 6))
+    yield padded("also an output", same, outputs="y padded")
+    yield padded("and then padded to the same size", same, auto_pad="SAME_UPPER", strides=[2, 2])
+    yield padded("with ones", same, fill=1)
+    yield padded("by reflection", same, mode="reflect")
+    yield padded("channels", [0, 1, 1, 1, 0, 0, 1, 1], w=(5, 4, 3, 3))
+    yield padded("images", [1, 0], axes=[-4])
+    for value in (0.0, 2.0):
+        nodes = [node("Pad", "x", "padded", pads=same, value=value), node("Conv", "padded w", "y")]
+        feeds, constants = {"x": normal(2, 3, 7, 6)}, {"w": normal(5, 3, 3, 3)}
+        name = f"padded/{value} in opset 9"
+        yield graph_case(name, nodes, feeds, constants=constants, opsets={"": 9}, tolerance=TOLERANCE)
+
+
 def cases():
+    yield from padded_convolutions()
     yield from masked_scatters()
     yield from attentions()
     yield from map(integer_scores, ["scores", "scaled"])

@@ -3,6 +3,7 @@
 from itertools import count
 
 import numpy as np
+import pytest
 
 import onnx_wgsl as ow
 from onnx_wgsl.ops import registry
@@ -40,6 +41,56 @@ def test_self_attention_as_pytorch_exports_it_takes_two_kernels():
         zero=np.float32([0]),
     )
     assert kernel_names(proto, x=normal(8, 32), mask=normal(8, 8)) == ["product", "attention"]
+
+
+def test_a_pad_and_a_batch_norm_become_part_of_their_convolution():
+    proto = model(
+        """(float[1, 4, 9, 9] x) => (float[1, 8, 4, 4] y) {
+            padded = Pad(x, pads) sums = Conv<strides=[2, 2]>(padded, w)
+            y = BatchNormalization(sums, ones, ones, ones, ones)
+        }""",
+        pads=[0, 0, 0, 0, 0, 0, 1, 1],
+        w=normal(8, 4, 3, 3),
+        ones=np.ones(8, np.float32),
+    )
+    assert kernel_names(proto, x=normal(1, 4, 9, 9)) == ["product"]
+
+
+@pytest.mark.parametrize(
+    ("pads", "axes", "own", "cause"),
+    [
+        ([1, 1, 1, 1], [2, -1], [0, 0], "Pad"),
+        ([1, 1], [3], [0, 0], "Pad"),
+        ([1, 1, 1], [2], [0, 0], "Pad"),
+        ([1, 1], [2], [-1, 0], "Conv"),
+        ([1, 1], [2], [0, 0, 0], "Conv"),
+    ],
+)
+def test_faulty_pads_are_not_hidden_by_joining_them(pads, axes, own, cause):
+    graph = f'(float[1, 4, 9] x) => (float[] y) {{ p = Pad(x, pads, "", axes) y = Conv<pads={own}>(p, w) }}'
+    with pytest.raises(ow.InputError, match=cause):
+        kernel_names(model(graph, pads=pads, axes=axes, w=normal(8, 4, 3)), x=normal(1, 4, 9))
+
+
+@pytest.mark.parametrize(
+    ("nodes", "cause"),
+    [
+        ("p = Pad(x, pads) y = Conv<pads=3>(p, w)", "Conv 'y': the attribute pads must be of type ints"),
+        ('p = Conv(x, w) y = BatchNormalization<epsilon="tiny">(p, c, c, c, c)', "epsilon must be of type float"),
+        ("p = Sigmoid<slope=2>(x) y = Mul(x, p)", "Sigmoid 'p': there is no attribute 'slope'"),
+    ],
+)
+def test_a_faulty_attribute_is_refused_though_its_node_would_be_rewritten(nodes, cause):
+    constants = {"pads": [0, 0, 1, 0, 0, 1], "w": normal(8, 4, 3), "c": np.ones(8, np.float32)}
+    with pytest.raises(ow.Error, match=cause):
+        ow.InferenceSession(model(f"(float[1, 4, 9] x) => (float[] y) {{ {nodes} }}", **constants))
+
+
+def test_a_pad_that_crops_stays_before_its_convolution():
+    x, w = normal(1, 1, 9), normal(1, 1, 3)
+    graph = "(float[1, 1, 9] x) => (float[1, 1, 8] y) { p = Pad(x, pads) y = Conv<pads=[2, 0]>(p, w) }"
+    (y,) = ow.InferenceSession(model(graph, pads=[0, 0, -2, 0, 0, 1], w=w)).run(None, {"x": x})
+    np.testing.assert_allclose(y[0, 0], np.correlate(np.pad(x[0, 0, 2:], (2, 1)), w[0, 0]), atol=1e-6)
 
 
 def test_a_small_step_waits_for_its_reader_and_fuses_with_it():

@@ -3,6 +3,8 @@
 from dataclasses import replace
 
 from ..model.graph import Graph
+from ..ops.binding import BoundNode
+from .convolutions import absorb_into_convolutions
 from .folding import fold_constants, prune
 from .idioms import recognize_idioms
 from .merging import merge_duplicates
@@ -15,6 +17,7 @@ PASSES = (
     fold_constants,
     merge_duplicates,
     recognize_idioms,
+    absorb_into_convolutions,
     join_siblings,
     merge_duplicates,  # so that layers which share weights share the joined ones
     fold_constants,
@@ -23,6 +26,9 @@ PASSES = (
 
 
 def optimize(graph: Graph) -> Graph:
+    graph = prune(graph)
+    for node in graph.nodes:
+        BoundNode(node)  # refuses faulty attributes, which a rule would trip over or drop
     nodes = [
         replace(node, attributes=node.attributes | {name: optimize(body) for name, body in node.subgraphs.items()})
         for node in graph.nodes

@@ -10,7 +10,6 @@ import numpy as np
 from ..dtypes import float16, float32
 from ..model.graph import Graph, Node
 from ..ops.registry import INTERNAL, MICROSOFT
-from ..tensor import constant
 from .editing import Editor, rewrite
 from .matching import Match, Named, Op, Pattern, matches
 
@@ -200,25 +199,6 @@ def _masked_scatter(editor: Editor, node: Node) -> str | None:
     return None
 
 
-def _batch_normalization(editor: Editor, node: Node) -> str | None:
-    """After a convolution with constant weights, it becomes part of those."""
-    conv = editor.sole_producer(node.inputs[0], "Conv") if len(node.inputs) == 5 else None
-    if conv is None or node.attributes.get("training_mode") or not node.attributes.get("spatial", 1):
-        return None
-    w, *vectors = (editor.tensor(name) for name in (*filter(None, conv.inputs[1:]), *node.inputs[1:]))
-    if w is None or w.dtype is not float32 or w.ndim < 3:
-        return None
-    values = [it.known for it in vectors if it is not None and it.shape == w.shape[:1] and it.known is not None]
-    if len(values) != len(vectors):
-        return None
-    *bias, scale, shift, mean, variance = (value.astype(float) for value in values if value is not None)
-    gain = scale / (variance + node.attributes.get("epsilon", 1e-5)) ** 0.5
-    gains = constant(gain.reshape(-1, *[1] * (w.ndim - 1)), float32)
-    weights = editor.add("Mul", conv.inputs[1], editor.add_constant(gains), like=node)
-    offset = editor.add_constant(constant((sum(bias) - mean) * gain + shift, float32))
-    return editor.add("Conv", conv.inputs[0], weights, offset, like=conv, **conv.attributes)
-
-
 def recognize_idioms(graph: Graph) -> Graph:
     rules = {
         "Div": [_normalization],
@@ -226,6 +206,5 @@ def recognize_idioms(graph: Graph) -> Graph:
         "MatMul": [_attention],
         "ScatterND": [_masked_scatter],
         "Where": [_atan2],
-        "BatchNormalization": [_batch_normalization],
     }
     return rewrite(graph, rules)
