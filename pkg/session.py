@@ -1,5 +1,6 @@
 """`InferenceSession`: a model, opened on a GPU."""
 
+import weakref
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, Self
@@ -68,6 +69,7 @@ class InferenceSession(OnnxRuntimeMethods):
         self._describe(model, options)
         self._origin = Origin(source)
         self.gpu = await connect()
+        weakref.finalize(self, self.gpu.pool.release)  # its weights free themselves, but what its runs borrowed is idle
         with lock, self.gpu.active():
             graph = read_graph(model, external)
         check_supported(graph)
@@ -168,10 +170,6 @@ class InferenceSession(OnnxRuntimeMethods):
         self._defaults.clear()
         self._graph = replace(self._graph, nodes=[], constants={})
         self.gpu.trim()
-
-    def __del__(self) -> None:
-        if hasattr(self, "gpu"):
-            self.gpu.pool.release()  # its weights free themselves, but what its runs borrowed is idle
 
     def __repr__(self) -> str:
         return session_line(self)

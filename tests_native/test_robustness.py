@@ -10,6 +10,7 @@ import warnings
 from _thread import interrupt_main
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 from unittest.mock import patch
 
 import pytest
@@ -126,3 +127,17 @@ def test_use_after_a_fork_is_an_error():
     process.join(60)
     assert process.exitcode == 0
     assert_equal(session.run(None, {"x": x}), lifetime.expected(x))
+
+
+def test_what_outlives_our_modules_is_dropped_quietly_at_exit():
+    program = """
+import os, sys, onnx_wgsl as ow
+from robustness.lifetime import ids, layer
+session = ow.InferenceSession(layer())
+results = session.run(None, {"x": ids(3)}, on_gpu=True)
+os.kept = session, results, -results[0], list(sys.modules.values())  # Python clears the oldest modules last
+"""
+    root = Path(__file__).parents[1]
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, cwd=root)
+    assert done.returncode == 0
+    assert "Traceback" not in done.stderr

@@ -4,6 +4,7 @@ wgpu-py's own objects go unused: they cost more than a small model's kernels do,
 """
 
 import os
+import sys
 from collections.abc import Callable, Sequence
 from inspect import getargvalues
 from threading import get_ident
@@ -81,13 +82,15 @@ def check_process() -> None:
         raise DeviceError("a GPU cannot be used after a fork. Use multiprocessing's 'spawn' or 'forkserver' method.")
 
 
-def is_own_process() -> bool:
-    return bool(_owner) and _owner == os.getpid()  # Python clears `_owner` before `os` when it exits.
+def finalizer(release: Callable[[Any], object]) -> Callable[[Any], object]:
+    """`release`, unless this is a forked child or Python is exiting."""
+    is_exiting = sys.is_finalizing  # by then, this module's globals may be gone
+    return lambda handle: not is_exiting() and _owner == os.getpid() and release(handle)
 
 
 def owned(handle: Any, release: Callable[[Any], object]) -> Any:
     """The handle, released when Python drops it."""
-    return ffi.gc(handle, lambda it: is_own_process() and release(it))
+    return ffi.gc(handle, finalizer(release))
 
 
 def report(message: str) -> None:

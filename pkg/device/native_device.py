@@ -95,6 +95,7 @@ def _encode(encoder: Any, commands: Iterable[Command], descriptor: Any = ffi.NUL
 class NativeDevice:
     lost = False
     _polling = _SHORT_WAIT
+    _destroy = staticmethod(api.finalizer(lib.wgpuBufferDestroy))
 
     @_checked
     def __init__(self, adapter: Any, about: Adapter, features: Iterable[int], limits: Any) -> None:
@@ -249,5 +250,4 @@ class NativeDevice:
         lib.wgpuDevicePoll(self._device, True, ffi.NULL)
 
     def destroy(self, buffer: Handle) -> None:
-        if api.is_own_process():
-            lib.wgpuBufferDestroy(buffer)
+        self._destroy(buffer)
