@@ -96,3 +96,11 @@ MISTAKES = {
 def test_a_mistake_is_named(message):
     with pytest.raises(ow.Error, match=message):
         first(MISTAKES[message]())
+
+
+@pytest.mark.parametrize("length", [-1, 6, 2**32 + 1])
+@pytest.mark.parametrize("outputs", [1, 4])
+def test_a_count_of_keys_that_do_not_exist_is_refused(length, outputs):
+    q, k = draw(2, 2, 3, 8), draw(2, 2, 5, 8)
+    with pytest.raises(ow.InputError, match="nonpad_kv_seqlen must be from 0 to 5"):
+        first(ops.Attention(q, k, k, nonpad_kv_seqlen=np.int64([5, length]), outputs=outputs))

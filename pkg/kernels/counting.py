@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..dtypes import int32
+from ..dtypes import int32, int64
 from ..runtime.storage import HOST_LIMIT
 from ..tensor import Tensor, constant
 from .launching import generate
@@ -13,3 +13,9 @@ def count_to(size: int) -> Tensor:
     if 4 * size <= HOST_LIMIT:
         return constant(np.arange(size), int32)
     return generate("count", (size,), int32, quads=True)
+
+
+def checked_counts(x: Tensor, most: int, name: str) -> Tensor:
+    """As int32. One that is negative or above `most` fails the run."""
+    fault = f"{name} must be from 0 to {most}"
+    return generate("bounded", x.shape, int32, reads={"x": x.astype(int64)}, uniforms={"most": most}, fault=fault)

@@ -5,6 +5,7 @@ from math import inf, nan
 from ..dtypes import bool_
 from ..errors import require
 from ..kernels.attention import UNBOUNDED, Attending
+from ..kernels.counting import checked_counts
 from ..kernels.joining import concatenate
 from ..kernels.rotary import Rotation, rotate
 from ..layout import broadcast_shapes
@@ -71,6 +72,7 @@ def Attention(
     if nonpad_kv_seqlen is not None:
         require(past_key is None, "nonpad_kv_seqlen cannot be combined with past_key")
         require(nonpad_kv_seqlen.shape == Q.shape[:1], f"nonpad_kv_seqlen must have the shape {Q.shape[:1]}")
+        nonpad_kv_seqlen = checked_counts(nonpad_kv_seqlen, k.shape[2], "nonpad_kv_seqlen")
     keys, values = after_past(k, v, past_key, past_value)
     attending = Attending(
         q,
