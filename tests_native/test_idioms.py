@@ -78,9 +78,11 @@ def test_faulty_pads_are_not_hidden_by_joining_them(pads, axes, own, cause):
         ("p = Pad(x, pads) y = Conv<pads=3>(p, w)", "Conv 'y': the attribute pads must be of type ints"),
         ('p = Conv(x, w) y = BatchNormalization<epsilon="tiny">(p, c, c, c, c)', "epsilon must be of type float"),
         ("p = Sigmoid<slope=2>(x) y = Mul(x, p)", "Sigmoid 'p': there is no attribute 'slope'"),
+        ("p = Pad() y = Conv(p, w)", "Pad 'p': the input data is missing"),
+        ("p = Sigmoid(x, c) y = Mul(x, p)", "Sigmoid 'p': it takes at most 1 inputs, not 2"),
     ],
 )
-def test_a_faulty_attribute_is_refused_though_its_node_would_be_rewritten(nodes, cause):
+def test_a_faulty_node_is_refused_though_it_would_be_rewritten(nodes, cause):
     constants = {"pads": [0, 0, 1, 0, 0, 1], "w": normal(8, 4, 3), "c": np.ones(8, np.float32)}
     with pytest.raises(ow.Error, match=cause):
         ow.InferenceSession(model(f"(float[1, 4, 9] x) => (float[] y) {{ {nodes} }}", **constants))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from inspect import Parameter
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -49,6 +50,13 @@ def _has_type(value: object, kind: str) -> bool:
     return isinstance(value, _ATTRIBUTE_TYPES.get(kind, object))
 
 
+def _count_inputs(signature: Signature, names: Sequence[str]) -> None:
+    for formal, name in zip(signature.inputs, chain(names, repeat("")), strict=False):
+        require(name or formal.option != "single", f"the input {formal.name} is missing")
+    if names and signature.input(len(names) - 1) is None:
+        raise InputError(f"it takes at most {len(signature.inputs)} inputs, not {len(names)}")
+
+
 def _as_tensor(value: Any) -> Tensor:
     array = np.asarray(value)
     return constant(array.astype(np.float32 if array.dtype.kind == "f" and array.size else np.int64))
@@ -69,6 +77,8 @@ class BoundNode:
             if self._signature is None and (known := versions(*_key(node))):
                 raise ModelError(f"this operator came with opset {known[0].since}, and the model uses {node.opset}")
             self._keywords = self._bind_attributes(self._signature)
+            if self._signature:
+                _count_inputs(self._signature, node.inputs)
 
     def call(self, inputs: Sequence[Value], run: Value = None) -> dict[str, Value]:
         keywords = self._keywords | {"run": run} if self.counts_runs else self._keywords
@@ -130,14 +140,10 @@ class BoundNode:
         return inputs
 
     def _check_types(self, signature: Signature, inputs: Sequence[Value]) -> None:
-        for at, formal in enumerate(signature.inputs):
-            present = at < len(inputs) and self.inputs[at]
-            require(present or formal.option != "single", f"the input {formal.name} is missing")
         bound: dict[str | None, tuple[str, Tensor]] = {}
         for at, value in enumerate(inputs):
             parameter = signature.input(at)
-            if parameter is None:
-                raise InputError(f"it takes at most {len(signature.inputs)} inputs, not {len(inputs)}")
+            assert parameter  # they have been counted
             name, _, variable, types = parameter
             if isinstance(value, list):
                 require(any("seq(" in it for it in types), f"the input {name} must be a tensor, not a sequence")

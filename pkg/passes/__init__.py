@@ -28,7 +28,7 @@ PASSES = (
 def optimize(graph: Graph) -> Graph:
     graph = prune(graph)
     for node in graph.nodes:
-        BoundNode(node)  # refuses faulty attributes, which a rule would trip over or drop
+        BoundNode(node)  # refuses faulty attributes and counts of inputs, which a rule would trip over or drop
     nodes = [
         replace(node, attributes=node.attributes | {name: optimize(body) for name, body in node.subgraphs.items()})
         for node in graph.nodes
