@@ -3,6 +3,8 @@
 import numpy as np
 
 from ..dtypes import Array, float32
+from ..errors import InputError
+from ..layout import axes_of
 from ..model.graph import Graph, Node
 from ..tensor import constant
 from .editing import Editor, rewrite
@@ -18,8 +20,12 @@ def _zero_widths(editor: Editor, pad: Node, rank: int) -> Array | None:
     whole = amounts.dtype.kind == axes.dtype.kind == "i" and amounts.shape == (2 * axes.size,)
     if not whole or fill.any() or pad.attributes.get("value") or amounts.min() < 0:
         return None
-    picks = np.where(axes < 0, axes + rank, axes).reshape(-1, 1) == np.arange(rank)
-    return amounts.reshape(2, -1) @ picks if picks.any(0).sum() == axes.size else None  # each axis exists, once
+    widths = np.zeros((2, rank), np.int64)
+    try:
+        widths[:, axes_of([*map(int, axes.flat)], rank)] = amounts.reshape(2, -1)
+    except InputError:  # the Pad stays, and reports it
+        return None
+    return widths
 
 
 def _padding(editor: Editor, node: Node) -> str | None:
