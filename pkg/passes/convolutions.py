@@ -30,7 +30,7 @@ def _zero_widths(editor: Editor, pad: Node, rank: int) -> Array | None:
 
 def _padding(editor: Editor, node: Node) -> str | None:
     """Zeros around the image become its own pads. TensorFlow's "same" convolutions are exported so."""
-    pad = editor.producer(node.inputs[0], "Pad") if len(node.inputs) > 1 else None
+    pad = editor.producer(node.inputs[0], "Pad")
     if pad is None or pad.domain or (w := editor.tensor(node.inputs[1])) is None or w.ndim < 3:
         return None
     widths, own = _zero_widths(editor, pad, w.ndim), node.attributes.get("pads") or [0] * 2 * (w.ndim - 2)
@@ -44,7 +44,7 @@ def _padding(editor: Editor, node: Node) -> str | None:
 
 def _batch_normalization(editor: Editor, node: Node) -> str | None:
     """After a convolution with constant weights, it becomes part of those."""
-    conv = editor.sole_producer(node.inputs[0], "Conv") if len(node.inputs) == 5 else None
+    conv = editor.sole_producer(node.inputs[0], "Conv")
     if conv is None or node.attributes.get("training_mode") or not node.attributes.get("spatial", 1):
         return None
     w, *vectors = (editor.tensor(name) for name in (*filter(None, conv.inputs[1:]), *node.inputs[1:]))

@@ -118,7 +118,7 @@ _ATTENTION = Op("MatMul", [_GUARDED, Op("Cast", _WEIGHTS, label="narrow"), _WEIG
 
 def _factors(editor: Editor, name: str) -> list[str]:
     product = editor.sole_producer(name, "Mul")
-    return product.inputs if product and len(product.inputs) == 2 else [name, ""]
+    return product.inputs if product else [name, ""]
 
 
 def _only_weighs_values(editor: Editor, found: Match) -> bool:

@@ -28,7 +28,7 @@ def merge_duplicates(graph: Graph) -> Graph:
     nodes = []
     for stated in graph.nodes:
         node = replace(stated, inputs=[originals.get(name, name) for name in stated.inputs])
-        if (node.domain, node.op_type, len(node.inputs), len(node.outputs)) == ("", "Identity", 1, 1):
+        if (node.domain, node.op_type, len(node.outputs)) == ("", "Identity", 1):
             originals[node.outputs[0]] = node.inputs[0]
         elif node.domain in ("", MICROSOFT):
             attributes = tuple((name, _key(value)) for name, value in sorted(node.attributes.items()))

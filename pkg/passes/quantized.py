@@ -27,7 +27,7 @@ class Quantized(NamedTuple):
 
 def _parameters(editor: Editor, node: Node | None, channel_axis: int | None = None) -> Quantized | None:
     """Scales must be positive normal numbers: one for the tensor, or one for each index of `channel_axis`."""
-    if node is None or len(node.inputs) < 2 or node.attributes.get("block_size") or node.attributes.get("precision"):
+    if node is None or node.attributes.get("block_size") or node.attributes.get("precision"):
         return None
     data, scale_name, zero_name = [*node.inputs, ""][:3]
     scale, weight = editor.value(scale_name), editor.tensor(data)
@@ -95,10 +95,10 @@ def _quantize(editor: Editor, name: str, y: Quantized) -> str | None:
         same = all(a.dtype == b.dtype and np.array_equal(a, b) for a, b in zip(ours, theirs, strict=True))
         return x.data if same else None
     node = editor.sole_producer(name, "Conv", "Gemm", "MatMul", "GlobalAveragePool", "Relu", "Clip", *_ORDER_ONLY)
-    if node is None or not node.inputs or any(node.outputs[1:]):
+    if node is None or any(node.outputs[1:]):
         return None
     if node.op_type in ("Conv", "Gemm", "MatMul"):
-        return _integer_product(editor, node, y) if len(node.inputs) > 1 else None
+        return _integer_product(editor, node, y)
     if node.op_type == "GlobalAveragePool":
         x = _dequantized(editor, node.inputs[0])
         if x is None or _values(editor, x.zero_point)[0].dtype != _values(editor, y.zero_point)[0].dtype:

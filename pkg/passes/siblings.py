@@ -46,7 +46,7 @@ class _Projection:
 
 def _projection(editor: Editor, node: Node, readers: Mapping[str, Sequence[Node]]) -> _Projection | None:
     places = _VECTORS.get((node.domain, node.op_type))
-    if places is None or len(node.inputs) < 2 or len(node.outputs) != 1 or node.attributes.get("group", 1) != 1:
+    if places is None or len(node.outputs) != 1 or node.attributes.get("group", 1) != 1:
         return None
     weight, convolves = editor.tensor(node.inputs[1]), node.op_type == "Conv"
     if weight is None or not 0 < weight.nbytes <= MAX_BYTES or not (weight.ndim > 2 if convolves else weight.ndim == 2):
